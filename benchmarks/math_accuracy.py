@@ -14,6 +14,7 @@ import hloopt
 LANES, LENGTH = 32, 1 << 16
 REFERENCES = {
     **{"exp": np.exp, "expm1": np.expm1, "log": np.log, "log1p": np.log1p, "tanh": np.tanh},
+    **{"exp2": np.exp2, "log2": np.log2},
     **{"erf": np.vectorize(math.erf), "erfc": np.vectorize(math.erfc)},
     **{"sin": np.sin, "cos": np.cos, "rsqrt": lambda x: 1 / np.sqrt(x), "powf": np.power},
 }

@@ -20,6 +20,7 @@ from hloopt.interpreter.arrays import (
     total_order,
     wide,
 )
+from hloopt.interpreter.fma import fma
 from hloopt.interpreter.table import means
 
 Function = Callable[..., Any]
@@ -95,6 +96,13 @@ def _log1p(x: Array) -> Any:
     return np.where(abs(x) < 0.5, complex_from(near_zero, np.log1p(x).imag), np.log1p(x))
 
 
+def _log2(x: Array) -> Any:
+    if x.dtype.kind != "c":
+        return np.log2(x)
+    natural = np.log(x)
+    return complex_from(natural.real / np.log(2), natural.imag / np.log(2))
+
+
 def _logistic(x: Array) -> Any:
     return np.where(x.real < 0, np.exp(x) / (1 + np.exp(x)), 1 / (1 + np.exp(-x)))
 
@@ -146,9 +154,11 @@ define(
         "atan2": _atan2,
         "cbrt": lambda x: x ** (1 / 3) if x.dtype.kind == "c" else np.cbrt(x),
         "cosine": np.cos,
+        "exp2": np.exp2,
         "exponential": np.exp,
         "exponential_minus_one": np.expm1,
         "log": np.log,
+        "log2": _log2,
         "log_plus_one": _log1p,
         "logistic": _logistic,
         "power": _power,
@@ -173,6 +183,8 @@ define(
         "shift_right_logical": lambda x, amount: raw_bits(x) >> raw_bits(amount),
     }
 )
+
+define({"fma": fma})
 
 # The machine converts, dequantizes and quantizes for every op, so nothing is left for these.
 define(dict.fromkeys(["convert", "uniform_quantize", "uniform_dequantize"], lambda x: x))

@@ -83,7 +83,7 @@ def flops(op: Any) -> int:
         is_arithmetic = op.args and op.results and types.kind_of(op.result.type) in ("f", "c")
         return elements(op.result) * (1 + (name == "fma")) if is_arithmetic else 0
     is_elementwise = dialect in ("stablehlo", "chlo") and hasattr(op, "result_element")
-    return elements(op.result) if is_elementwise else 0
+    return elements(op.result) * (1 + (name == "fma")) if is_elementwise else 0
 
 
 def traffic(op: Op) -> int:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from random_programs import random_arguments, random_program, same_bits
+from semantics import fma_cases
 from semantics.families import FAMILIES
 from semantics.programs import on_xla
 
@@ -161,6 +162,8 @@ def test_threads_share_a_loop_that_the_device_ends(on_gpu):
     [
         ("exponential", np.exp, (-8, 9.4), 2),
         ("exponential_minus_one", np.expm1, (-60, 6), 4),
+        ("exp2", np.exp2, (-8, 9.9), 2),
+        ("log2", np.log2, (-1000, 1000), 2),
         ("log", np.log, (-1000, 1000), 2),
         ("log_plus_one", np.log1p, (-60, 60), 4),
         ("tanh", np.tanh, (-60, 6), 4),
@@ -183,6 +186,16 @@ def test_the_f64_functions_are_accurate(on_gpu, name, reference, exponents, ulps
     with np.errstate(all="ignore"):
         expected = reference(*xs[: reference.nin])
     np.testing.assert_allclose(on_gpu(text)(*xs)[0], expected, rtol=ulps * 2.0**-52, atol=0)
+
+
+@pytest.mark.parametrize("element", ["bf16", "f16", "f32", "f64"])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_fma_rounds_once(on_gpu, element):
+    rows = fma_cases.cases(element)
+    sizes, least = abs(rows.astype(float)), 2.0 ** (-1022 if element == "f64" else -126)
+    rows = rows[:, ~((sizes > 0) & (sizes <= least)).any(axis=0)]  # Vulkan may flush subnormals.
+    (found,) = on_gpu(fma_cases.program(element, rows.shape[1]))(*rows[:3])
+    fma_cases.assert_same_bits(found, rows)
 
 
 def test_the_host_and_a_callee_share_buffers_with_kernels(on_gpu):

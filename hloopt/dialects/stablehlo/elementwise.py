@@ -72,12 +72,20 @@ class Exponential(Transcendental):
     name = "stablehlo.exponential"
 
 
+class Exp2(Transcendental):
+    name = "stablehlo.exp2"
+
+
 class ExponentialMinusOne(Transcendental):
     name = "stablehlo.exponential_minus_one"
 
 
 class Log(Transcendental):
     name = "stablehlo.log"
+
+
+class Log2(Transcendental):
+    name = "stablehlo.log2"
 
 
 class LogPlusOne(Transcendental):
@@ -254,6 +262,17 @@ class ShiftRightArithmetic(Binary):
 class ShiftRightLogical(Binary):
     name = "stablehlo.shift_right_logical"
     takes = "iu"
+
+
+class Fma(Elementwise):
+    """`a * b + c`, rounded once."""
+
+    name = "stablehlo.fma"
+    syntax = "$a, $b, $c $attrs : $same"
+    takes = "fq"
+    a = Operand()
+    b = Operand()
+    c = Operand()
 
 
 class Convert(Unary):

@@ -13,6 +13,7 @@ from hloopt.emit import Term
 from hloopt.ir.target import recorded_target, set_target
 from hloopt.passes.gpu import libm, targets
 from hloopt.passes.lowering import arith_expand, lower_affine, math_expand_ops
+from hloopt.passes.lowering.fma import fma_f64
 from hloopt.passes.lowering.helpers import Expander, Expansion
 
 _NATIVE = {
@@ -42,6 +43,13 @@ def _in_f64(e: Expander, op: Op) -> Term | None:
     return e.call(libm.FUNCTIONS[type(op)], *(x.to(f64) for x in e.terms(op))).to(type_)
 
 
+def _fma(e: Expander, op: math.Fma) -> Term | None:
+    """Vulkan's own may round the product. `arith_expand` has seen to the narrower types."""
+    if e.target.has_fma or "afn" in op.fastmath:
+        return None
+    return e.call(fma_f64, *e.terms(op))
+
+
 def _round(e: Expander, op: Op) -> Term:
     (x,) = e.terms(op)
     whole = x.apply(math.Trunc)
@@ -51,6 +59,7 @@ def _round(e: Expander, op: Op) -> Term:
 
 _EXPANSIONS: dict[type[Op], Expansion] = {
     **dict.fromkeys(libm.FUNCTIONS, _in_f64),
+    math.Fma: _fma,
     math.Round: _round,
     arith.RemF: lambda e, op: e.call(libm.remainder, *e.terms(op)),
 }

@@ -13,6 +13,7 @@ from hloopt.dialects import arith, math, vector
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.emit import Term
+from hloopt.passes.lowering.fma import fma_to_odd
 from hloopt.passes.lowering.halves import converts_f16, integer_as_float, is_half, narrow, widen
 from hloopt.passes.lowering.helpers import Expander, Expansion
 
@@ -34,10 +35,8 @@ def _float_op(e: Expander, op: Op) -> Term | Sequence[Value] | None:
     expand = _EXTREMA.get(type(op))
     if not is_half(op.args[0].type):
         return None if expand is None else expand(e, op)
-    # But a fused sum can need more than f32 holds.
-    wide = f64 if type(op) is math.Fma else f32
-    args = [widen(e, x).to(wide) if is_half(x.type) else x for x in e.terms(op)]
-    wanted = [types.with_element(r.type, wide) if is_half(r.type) else r.type for r in op.results]
+    args = [widen(e, x) if is_half(x.type) else x for x in e.terms(op)]
+    wanted = [types.with_element(r.type, f32) if is_half(r.type) else r.type for r in op.results]
     twin = e.b.add(op.copy_with([x.value for x in args], wanted))
     results: Sequence[Value] = twin.results
     if expand is not None and isinstance(expanded := expand(e, twin), Term):
@@ -47,6 +46,16 @@ def _float_op(e: Expander, op: Op) -> Term | Sequence[Value] | None:
         narrow(e, Term(e.b, new), old.element).value if is_half(old.type) else new
         for old, new in zip(op.results, results)
     ]
+
+
+def _fma(e: Expander, op: math.Fma) -> Term | None:
+    """With `afn`, an f32 one is left to the target, which may round the product."""
+    element = op.result.element
+    if is_half(element):
+        return narrow(e, e.call(fma_to_odd, *[widen(e, x) for x in e.terms(op)]), element)
+    if element is not f32 or "afn" in op.fastmath or e.target.has_fma:
+        return None
+    return e.call(fma_to_odd, *e.terms(op)).to(f32)
 
 
 def _float_cast(e: Expander, op: arith.Cast) -> Term | None:
@@ -142,6 +151,7 @@ _EXTREMA: dict[type[Op], Expansion] = {
     vector.Reduction: _reduction,
 }
 _OTHERS: dict[type[Op], Expansion] = {
+    math.Fma: _fma,
     **dict.fromkeys([arith.ExtF, arith.TruncF], _float_cast),
     **dict.fromkeys([arith.SIToFP, arith.UIToFP], _to_float),
     **dict.fromkeys([arith.FloorDivSI, arith.CeilDivSI, arith.CeilDivUI], _rounded_division),

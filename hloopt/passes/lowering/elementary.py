@@ -135,6 +135,16 @@ def exp(e: Expander, x: Term) -> Term:
     return _scaled(_polynomial(e, r, (1, 1, *form.exp)), exponent)
 
 
+def exp2(e: Expander, x: Term) -> Term:
+    """The reduction is exact, and so is the result for a whole number."""
+    form = _format(x)
+    x = _clamp(x, -form.bias - form.fraction_bits - 2, form.bias + 1.25)
+    rounder = form.rounder + 2 * form.bias
+    shifted = x + rounder
+    series = [c * float(_LN2**k) for k, c in enumerate((1, 1, *form.exp))]
+    return _scaled(_polynomial(e, x - (shifted - rounder), series), shifted.bitcast(form.bits))
+
+
 def expm1(e: Expander, x: Term) -> Term:
     """It works at half scale, because 2**n itself can overflow."""
     form = _format(x)
@@ -202,22 +212,37 @@ def _atanh_series(e: Expander, f: Term, terms: int) -> tuple[Term, Term]:
     return s, square * _polynomial(e, square, [2 / (2 * k + 3) for k in range(terms)])
 
 
+def _log_tail(e: Expander, f: Term, small: Like) -> Term:
+    """`log(1 + f) - f + small`."""
+    if f.value.element is f32:
+        return _fma(e, f * f, _polynomial(e, f, _LOG), small)
+    (s, rest), half_square = _atanh_series(e, f, 10), f * f * 0.5
+    return _fma(e, s, half_square + rest, small) - half_square
+
+
 def _log_of_parts(e: Expander, n: Term, f: Term, correction: Term | None = None) -> Term:
     ln2_high, ln2_low = _format(f).ln2
     small = n * ln2_low if correction is None else _fma(e, n, ln2_low, correction)
-    if f.value.element is f32:
-        small = _fma(e, f * f, _polynomial(e, f, _LOG), small)
-    else:
-        (s, rest), half_square = _atanh_series(e, f, 10), f * f * 0.5
-        small = _fma(e, s, half_square + rest, small) - half_square
-    return _fma(e, n, ln2_high, small + f)
+    return _fma(e, n, ln2_high, _log_tail(e, f, small) + f)
 
 
-def log(e: Expander, x: Term) -> Term:
+def _split_any(x: Term) -> tuple[Term, Term]:
+    """As `_split`, for subnormal numbers too."""
     _, width, bias, *_ = _format(x)
     subnormal = x < 2.0 ** (1 - bias)
     n, f = _split(subnormal.select(x * 2.0**width, x))
-    return _log_or_limit(x, _log_of_parts(e, subnormal.select(n - width, n), f))
+    return subnormal.select(n - width, n), f
+
+
+def log(e: Expander, x: Term) -> Term:
+    return _log_or_limit(x, _log_of_parts(e, *_split_any(x)))
+
+
+def log2(e: Expander, x: Term) -> Term:
+    """Exact for a power of two. f is added last, because scaling it would round it."""
+    n, f = _split_any(x)
+    small = _fma(e, f, float(1 / _LN2 - 1), _log_tail(e, f, -0.0) * float(1 / _LN2))
+    return _log_or_limit(x, n + (f + small))
 
 
 def log1p(e: Expander, x: Term) -> Term:

@@ -17,8 +17,10 @@ from hloopt.passes.lowering.helpers import Expander, Expansion
 
 _INLINE: dict[type[Op], Callable[..., Term]] = {
     math.Exp: elementary.exp,
+    math.Exp2: elementary.exp2,
     math.ExpM1: elementary.expm1,
     math.Log: elementary.log,
+    math.Log2: elementary.log2,
     math.Log1p: elementary.log1p,
     math.Tanh: elementary.tanh,
     math.Erf: elementary.erf,

@@ -39,6 +39,7 @@ _GIVES_AND_KEEPS: dict[type[Op], tuple[Assumptions, Assumptions]] = {
     hlo.Abs: (NSZ, NNAN | NINF),
     hlo.Negate: (EXACT, NNAN | NINF),
     hlo.Exponential: (NSZ, NNAN),
+    hlo.Exp2: (NSZ, NNAN),
     hlo.Logistic: (NINF | NSZ, NNAN),
     hlo.Tanh: (NINF, NNAN),
     hlo.Sign: (NINF, NNAN | NSZ),
@@ -143,7 +144,7 @@ def proven(value: Value, depth: int = _DEPTH) -> Assumptions:
         return reduce(and_, [proven(operand, depth - 1) for operand in _data(op)])
     if (effect := _GIVES_AND_KEEPS.get(type(op))) is not None:
         gives, keeps = effect
-        if isinstance(op, hlo.Exponential) and ieee_format(value.element) is None:
+        if isinstance(op, hlo.Exponential | hlo.Exp2) and ieee_format(value.element) is None:
             keeps = EXACT  # A type with no infinity overflows to NaN.
         return gives | (keeps & proven(op.args[0], depth - 1))
     if isinstance(op, hlo.Add):  # Only -0.0 + -0.0 gives -0.0.

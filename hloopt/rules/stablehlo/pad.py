@@ -167,7 +167,9 @@ def unary_of_pad(b: Builder, op: Op) -> Value | None:
 
 
 @pad_rule(
-    Plain((hlo.Binary, hlo.Clamp), each=Either(Padded(), Uniform()), some=Padded(), op="op"),
+    Plain(
+        (hlo.Binary, hlo.Clamp, hlo.Fma), each=Either(Padded(), Uniform()), some=Padded(), op="op"
+    ),
     example="10 - pad(f32[3], 2, [1], [2])",
 )
 def binary_of_pad_and_constant(b: Builder, op: Op) -> Value | None:

@@ -124,7 +124,8 @@ def _tiled_product(nest: Nest, product: Contraction, first: Index, steps: int) -
                 k = counter(b, inner.index)
                 xs, ys = (p.fragment(m, k, own) for p, m, own in zip(panels, memories, owns))
                 pairs = zip([(x, y) for x in xs for y in ys], inner.carried)
-                inner.carried = [b(math.Fma, x, y, total) for (x, y), total in pairs]
+                # `afn`: a product may be rounded, which spares Vulkan an exact fma's cost.
+                inner.carried = [b(math.Fma, *xy, total, fastmath=("afn",)) for xy, total in pairs]
             b.add(gpu.Barrier.build())
             outer.carried = inner.carried
         for cell, total in zip(cells, outer.carried):

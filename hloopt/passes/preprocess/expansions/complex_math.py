@@ -90,9 +90,17 @@ def _times(scale: Tensor, x: Tensor) -> Tensor:
     return where((x == 0) & (abs(scale) == math.inf), x, scale * x)
 
 
+def _polar(root: Tensor, angle: Tensor) -> Pair:
+    """From the root of the magnitude: both parts may be finite when the magnitude is not."""
+    return Pair(xp.cos(angle) * root * root, _times(root, _times(root, xp.sin(angle))))
+
+
 def exp(z: Pair) -> Pair:
-    root = xp.exp(0.5 * z.real)  # The result may be finite when exp(z.real) is not.
-    return Pair(xp.cos(z.imag) * root * root, _times(root, _times(root, xp.sin(z.imag))))
+    return _polar(xp.exp(0.5 * z.real), z.imag)
+
+
+def exp2(z: Pair) -> Pair:
+    return _polar(xp.apply(hlo.Exp2, 0.5 * z.real), z.imag * math.log(2))
 
 
 def expm1(z: Pair) -> Pair:
@@ -107,6 +115,10 @@ def log(z: Pair) -> Pair:
     excess = where(near_one, (large - 1) * (large + 1) + small * small, squared_ratio)
     real = xp.log(where(near_one, 1, large)) + 0.5 * xp.log1p(excess)
     return Pair(real, xp.atan2(z.imag, z.real))
+
+
+def log2(z: Pair) -> Pair:
+    return Pair(*[part * math.log2(math.e) for part in log(z)])
 
 
 def log1p(z: Pair) -> Pair:

@@ -21,10 +21,12 @@ _ON_FLOATS = {
     "stablehlo.cbrt": math.Cbrt,
     "stablehlo.ceil": math.Ceil,
     "stablehlo.cosine": math.Cos,
+    "stablehlo.exp2": math.Exp2,
     "stablehlo.exponential": math.Exp,
     "stablehlo.exponential_minus_one": math.ExpM1,
     "stablehlo.floor": math.Floor,
     "stablehlo.log": math.Log,
+    "stablehlo.log2": math.Log2,
     "stablehlo.log_plus_one": math.Log1p,
     "stablehlo.power": math.PowF,
     "stablehlo.round_nearest_afz": math.Round,
@@ -157,6 +159,14 @@ def _count_bits(op: hlo.Unary, x: Term) -> Term:
     if isinstance(op, hlo.Popcnt):
         return bits.apply(math.Ctpop)
     return bits.apply(math.Ctlz) - (types.bit_width(bits.type) - _width(op))
+
+
+@_lowers(hlo.Fma)
+def _fma(op: hlo.Fma, a: Term, b: Term, c: Term) -> Term:
+    if a.type is op.result.element:
+        return a.apply(math.Fma, b, c)
+    # A float of at most 8 bits is held in an f32, which would round the sum before it does.
+    return a.to(types.f64) * b.to(types.f64) + c.to(types.f64)
 
 
 @_lowers(hlo.Sign)
