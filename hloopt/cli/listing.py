@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 import click
 
 from hloopt.pipeline.catalog import Catalog
-from hloopt.pipeline.completion import STAGE_FLAGS
 from hloopt.pipeline.options import Option, spell_value
 from hloopt.pipeline.specs import Bundle, Entry, Pass
+from hloopt.pipeline.stages import GPU, STAGE_FLAGS
 
+PLUGIN_PASSES = "Passes: plugins"
 GROUPING_STEPS = [
     ("--pass-pipeline=TEXT", "Steps in MLIR's spelling: 'builtin.module(cse,func.func(dce))'."),
     ("--fixpoint=TEXT", "Repeat steps, spelt the same way, until none changes the IR."),
@@ -22,9 +23,9 @@ def sections(catalog: Catalog) -> Iterator[tuple[str, list[Pass | Bundle]]]:
     yield "Stages", [b for name in STAGE_FLAGS for b in bundles if b.name == name]
     yield "Other bundles", [b for b in bundles if b.name not in STAGE_FLAGS]
     passes = [spec for spec in specs if isinstance(spec, Pass)]
-    for folder in dict.fromkeys(["cleanup", *STAGE_FLAGS, *(spec.folder for spec in passes)]):
-        if members := [spec for spec in passes if spec.folder == folder]:
-            yield f"Passes: {folder}", list(members)
+    for stage in ("", *STAGE_FLAGS, GPU):
+        yield f"Passes: {stage or 'cleanup'}", [p for p in passes if p.is_own and p.stage == stage]
+    yield PLUGIN_PASSES, [spec for spec in passes if not spec.is_own]
 
 
 def describe(option: Option) -> tuple[str, str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import click
 
 from hloopt.cli import opt, run
-from hloopt.cli.listing import GROUPING_STEPS, describe, outline, paragraph, sections
+from hloopt.cli.listing import GROUPING_STEPS, PLUGIN_PASSES, describe, outline, paragraph, sections
 from hloopt.pipeline.catalog import Catalog
-from hloopt.pipeline.specs import FOREIGN, Bundle, Pass
+from hloopt.pipeline.specs import Bundle, Pass
 
 _INTRODUCTION = """\
 # Commands
@@ -53,7 +53,7 @@ def reference() -> str:
         parts += [f"## {title}\n", _table("flag", rows)]
     parts += ["## Environment\n", _table("variable", _VARIABLES)]
     for title, specs in sections(Catalog()):
-        if title != f"Passes: {FOREIGN}":
+        if title != PLUGIN_PASSES:
             parts += [f"## {title}\n", *(part for spec in specs for part in _step(spec))]
     return "\n".join(parts)
 

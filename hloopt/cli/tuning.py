@@ -19,7 +19,7 @@ from hloopt.driver.execute import execute, load
 from hloopt.errors import Error
 from hloopt.ir.stages import stage_of
 from hloopt.pipeline.options import Setting, Settings, spell_flag
-from hloopt.pipeline.plan import Group, Plan, Step
+from hloopt.pipeline.plan import Group, Plan, Step, calls
 from hloopt.pipeline.planner import Planner
 from hloopt.pipeline.stages import Stage
 
@@ -98,7 +98,8 @@ class Tuner:
         if not isinstance(step, Group):
             return step
         if step.bundle.name in choice:
-            return self._planner.step(step.bundle, choice[step.bundle.name])
+            added = [call for call in calls(step.steps) if call.is_added]
+            return self._planner.with_added(step.bundle, choice[step.bundle.name], added)[-1]
         return step._replace(steps=tuple(self._with(inner, choice) for inner in step.steps))
 
     def _flags(self, choice: Choice) -> str:

@@ -97,7 +97,7 @@ class _Execution:
         for step in steps:
             if isinstance(step, Group):
                 self._group(step, past)
-            elif not past:
+            elif not past or (isinstance(step, Call) and step.is_added):
                 self._step(step)
 
     def _group(self, group: Group, past: bool) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from hloopt.errors import Error, did_you_mean
-from hloopt.pipeline.specs import FOREIGN, Bundle, Pass, is_pass, read_bundle, read_pass
+from hloopt.pipeline.specs import Bundle, Pass, is_pass, read_bundle, read_pass
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 PLUGINS = "hloopt.passes"
@@ -91,15 +91,15 @@ def _bundles_in(folder: str) -> _Readers:
 def _passes_in(folder: str) -> _Readers:
     """Other Python files, such as rules, may lie among them."""
     paths = {stem.replace("_", "-"): path for stem, path in _files(folder, ".py") if is_pass(path)}
-    return {name: cache(partial(read_pass, name, paths[name], "", FOREIGN)) for name in paths}
+    return {name: cache(partial(read_pass, name, paths[name])) for name in paths}
 
 
 @cache
 def _own_steps() -> _Readers:
-    found: dict[str, list[tuple[str, str, str]]] = {}
+    found: dict[str, list[tuple[str, str]]] = {}
     for folder, directory in _files(os.path.join(PACKAGE, "passes"), ""):
         for stem, path in _files(directory, ".py") if os.path.isdir(directory) else ():
-            place = (path, f"hloopt.passes.{folder}.{stem}", folder)
+            place = (path, f"hloopt.passes.{folder}.{stem}")
             found.setdefault(stem.replace("_", "-"), []).append(place)
 
     def read(name: str) -> Pass | None:
@@ -123,6 +123,6 @@ def _read_plugin(name: str, module: str) -> Pass:
 
     with suppress(ImportError):
         found = find_spec(module)
-        if found and found.origin and (spec := read_pass(name, found.origin, module, FOREIGN)):
+        if found and found.origin and (spec := read_pass(name, found.origin, module)):
             return spec
     raise Error(f"the plugin --{name} needs a module '{module}' that starts with '# /// pass'")

@@ -1,40 +1,61 @@
 """Filling in the default bundles that a plan needs to reach the LLVM dialect."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from hloopt.errors import Error
 from hloopt.pipeline.catalog import Catalog
 from hloopt.pipeline.plan import Call, Group, Plan, Step, calls
 from hloopt.pipeline.planner import Planner
 from hloopt.pipeline.specs import Bundle, Entry, Pass
-from hloopt.pipeline.stages import Stage
-
-STAGE_FLAGS = ("preprocess", "tensor", "bufferize", "memref", "lowering")
-"""Each names a default bundle, and the folder of its passes."""
+from hloopt.pipeline.stages import GPU, STAGE_FLAGS, Stage
 
 _STARTS = (Stage.INPUT, Stage.TENSOR, Stage.TENSOR, Stage.BUFFER, Stage.LOOPS)
 _ENDS = (Stage.TENSOR, Stage.TENSOR, Stage.BUFFER, Stage.LOOPS, Stage.LLVM)
+_MOST = 0.75
+"""Steps that name this share of a bundle's passes are a flat list, perhaps an edited one."""
+_SHORTEST_LIST = 3
 
 
 def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan:
-    """The steps in their order, with defaults between them for IR at the stage `reached`.
+    """The steps, with defaults between them for IR at the stage `reached`.
 
-    A stage that the steps begin but do not finish is finished by its default bundle.
+    A pass joins the default bundle of its stage. A bundle stands for its stage, and so does a
+    pass in a flat list. A stage that they begin but do not finish is finished by its default.
     """
+    catalog = planner.catalog
     done = [start.beyond is not None and reached >= start.beyond for start in _STARTS]
-    if any(call.spec.folder == "gpu" for call in calls(plan)):
+    if any(call.spec.stage == GPU for call in calls(plan)):
         done[STAGE_FLAGS.index("tensor")] = True  # Its packs and tiles are the CPU's.
+    written_out = list(_written_out(plan, planner))
+    for bundle, is_whole in written_out:
+        done[_place(bundle)] |= is_whole and bundle.produces >= _ENDS[_place(bundle)]
+    taken = {p for step in plan if isinstance(step, Group) for p in _places(step, catalog)}
+    joinable = [] if written_out else [f for p, f in enumerate(STAGE_FLAGS) if p not in taken]
     steps: list[Step] = []
+    pending = list(plan)
 
     def fill(count: int) -> None:
         steps.extend(planner.plan(f"--{STAGE_FLAGS[i]}" for i in range(count) if not done[i]))
         done[:count] = [True] * count
 
-    for step in plan:
-        places = sorted(_places(step, planner.catalog))
-        fill(places[0] if places else 0)
+    while pending:
+        step = pending.pop(0)
+        places = sorted(_places(step, catalog))
+        fill(max(places[0] if places else 0, _stages_needed(step)))
+        if isinstance(step, Call) and step.spec.stage in joinable and not done[places[0]]:
+            default = catalog.find(step.spec.stage)
+            if _joins(step, default, catalog):
+                added = [step, *(s for s in pending if _joins(s, default, catalog))]
+                pending = [s for s in pending if s not in added]
+                steps += planner.with_added(default, {}, calls(added))
+                done[places[0]] = True
+            else:
+                steps.append(step)
+            continue
         steps.append(step)
         produced = step.bundle.produces if isinstance(step, Group) else Stage.INPUT
-        for place in places:
+        for place in places if written_out or isinstance(step, Group) else ():
             done[place] |= _STARTS[place] is _ENDS[place] or produced >= _ENDS[place]
         if produced > Stage.TENSOR:  # Whatever it left out on the way, it is too late for.
             done[:] = [was or end <= produced for was, end in zip(done, _ENDS)]
@@ -42,13 +63,46 @@ def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan
     return tuple(steps)
 
 
+def _written_out(plan: Plan, planner: Planner) -> Iterator[tuple[Bundle, bool]]:
+    """The bundles of a stage that the steps list pass by pass, and whether they leave none out."""
+    loose = list(calls(step for step in plan if not isinstance(step, Group)))
+    if len(loose) < _SHORTEST_LIST or not any(call.spec.stage for call in loose):
+        return
+    named = {call.name for call in loose}
+    for bundle in planner.catalog.all():
+        if isinstance(bundle, Bundle) and not bundle.is_neutral:
+            with suppress(Error):  # A broken bundle hinders no other.
+                own = {call.name for call in calls([planner.step(bundle, {})])}
+                if len(own & named) >= max(_SHORTEST_LIST, _MOST * len(own)):
+                    yield bundle, own <= named
+
+
+def _joins(step: Step, default: Pass | Bundle, catalog: Catalog) -> bool:
+    """Whether the step is a pass with a place inside that bundle, and not just before it."""
+    if not isinstance(step, Call) or step.spec.stage != default.name:
+        return False
+    inner = (name for bundle in _bundles(default, catalog, set()) for name in _names(bundle.steps))
+    return bool(step.spec.after) or step.name in inner
+
+
+def _stages_needed(step: Step) -> int:
+    """How many default bundles must come first, for the sake of what its passes accept."""
+    passes = [call.spec for call in calls([step])]
+    if not isinstance(step, Call) and any(spec.stage for spec in passes):
+        return 0  # Some of them may bring the IR to where the others need it.
+    if isinstance(step, Group) and not step.bundle.is_neutral:
+        return 0
+    accepts = max((spec.accepts for spec in passes), default=Stage.INPUT)
+    return _ENDS.index(accepts) + 1 if accepts else 0
+
+
 def _places(step: Step, catalog: Catalog) -> set[int]:
-    """Which of `STAGE_FLAGS` the step stands for, in whole or in part."""
+    """Which of `STAGE_FLAGS` the step belongs to."""
     if isinstance(step, Call):
-        folder = "memref" if step.spec.folder == "gpu" else step.spec.folder
-        return {STAGE_FLAGS.index(folder)} if folder in STAGE_FLAGS else set()
+        stage = "memref" if step.spec.stage == GPU else step.spec.stage
+        return {STAGE_FLAGS.index(stage)} if stage else set()
     if isinstance(step, Group):
-        return {_place(bundle) for bundle in _staged(step.bundle, catalog, set())}
+        return {_place(b) for b in _bundles(step.bundle, catalog, set()) if not b.is_neutral}
     return set().union(*(_places(inner, catalog) for inner in step.steps))
 
 
@@ -60,14 +114,13 @@ def _place(bundle: Bundle) -> int:
     return 3 if bundle.accepts is Stage.BUFFER and bundle.produces < Stage.LLVM else 4
 
 
-def _staged(spec: Pass | Bundle, catalog: Catalog, seen: set[str]) -> Iterator[Bundle]:
-    """The bundles of a stage in it, even those that are switched off: that was a choice."""
+def _bundles(spec: Pass | Bundle, catalog: Catalog, seen: set[str]) -> Iterator[Bundle]:
+    """It and the bundles in it, even those that are switched off: that was a choice."""
     if isinstance(spec, Bundle) and spec.name not in seen:
         seen.add(spec.name)
-        if not spec.is_neutral:
-            yield spec
+        yield spec
         for name in _names(spec.steps):
-            yield from _staged(catalog.find(name), catalog, seen)
+            yield from _bundles(catalog.find(name), catalog, seen)
 
 
 def _names(entries: Iterable[Entry]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hloopt.pipeline.options import Settings, spell_flag, spell_settings
-from hloopt.pipeline.specs import FOREIGN, Bundle, Pass
+from hloopt.pipeline.specs import Bundle, Pass
 
 
 class Call(NamedTuple):
@@ -14,6 +14,8 @@ class Call(NamedTuple):
 
     spec: Pass
     settings: Settings
+    is_added: bool = False
+    """Whether the user named it into a bundle. It then runs even if the bundle is skipped."""
 
     @property
     def name(self) -> str:
@@ -35,7 +37,7 @@ class Call(NamedTuple):
         """The code that it runs from outside hloopt: its own, or files that its options name."""
         values = [v for s in self.settings.values() for v in (s if isinstance(s, tuple) else (s,))]
         named = [value for value in values if isinstance(value, str) and os.path.isfile(value)]
-        return [self.spec.path, *named] if self.spec.folder == FOREIGN else named
+        return named if self.spec.is_own else [self.spec.path, *named]
 
     @property
     def element(self) -> str:

@@ -1,9 +1,9 @@
 """From flags and `--pass-pipeline` text to a plan."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hloopt.errors import Error, did_you_mean
+from hloopt.errors import Error, Source, did_you_mean
 from hloopt.pipeline.catalog import Catalog
 from hloopt.pipeline.options import Settings, UnknownOption, option_named, parse_settings
 from hloopt.pipeline.plan import Call, Fixpoint, Group, Plan, Step, flatten
@@ -27,6 +27,7 @@ class Planner:
         self.catalog = catalog or Catalog()
         self._other_flags = [*other_flags, *(f"--{name}" for name in GROUPING_FLAGS)]
         self._steps_made = 0
+        self._to_add: list[Call] = []
 
     def plan(self, flags: Iterable[str]) -> Plan:
         return tuple(step for flag in flags for step in self._flag(flag))
@@ -92,24 +93,55 @@ class Planner:
             steps = tuple(self._entries(spec.steps, settings, (*within, spec.name)))
         return Group(spec, settings, steps)
 
+    def with_added(self, spec: Pass | Bundle, given: Settings, added: Iterable[Call]) -> Plan:
+        """A bundle with more passes. One that it lists takes that place, even if it is switched
+        off there. Any other follows the step that its header names, or else comes first."""
+        self._to_add = [call._replace(is_added=True) for call in added]
+        bundle = self.step(spec, given)
+        left, self._to_add = self._to_add, []
+        for call in left:
+            if call.spec.after:
+                message = (
+                    f"--{call.name} comes after '{call.spec.after}', which --{spec.name} lacks"
+                )
+                raise Error(message, source=Source(call.spec.path, ""))
+        return (*left, bundle)
+
+    def _added(self, belongs: Callable[[Pass], bool]) -> list[Call]:
+        found = [call for call in self._to_add if belongs(call.spec)]
+        self._to_add = [call for call in self._to_add if call not in found]
+        return found
+
     def _entries(
         self, entries: Iterable[Entry], settings: Settings, within: tuple[str, ...]
     ) -> Iterator[Step]:
         for entry in entries:
-            if not settings.get(entry.when, True) or settings.get(entry.unless, False):
-                continue
-            if not entry.run:
-                yield from _fixpoint(self._entries(entry.fixpoint, settings, within))
-                continue
-            spec, given = self.catalog.find(entry.run), {}
-            for name, value in entry.options.items():
-                if isinstance(value, str) and value.startswith("$"):
-                    if value[1:] not in settings:
-                        hint = did_you_mean(value, [f"${name}" for name in settings])
-                        raise Error(f"'{value}' names no option of this bundle{hint}")
-                    value = settings[value[1:]]
-                given[name] = option_named(name, spec.options).checked(value)
-            yield self.step(spec, given, within)
+            yield from self._entry(entry, settings, within)
+
+    def _entry(self, entry: Entry, settings: Settings, within: tuple[str, ...]) -> Iterator[Step]:
+        is_on = settings.get(entry.when, True) and not settings.get(entry.unless, False)
+        if not entry.run:
+            yield from _fixpoint(self._entries(entry.fixpoint if is_on else (), settings, within))
+            return
+        if added := self._added(lambda spec: spec.name == entry.run):
+            yield from added
+        elif is_on:
+            spec = self.catalog.find(entry.run)
+            yield self.step(spec, _forwarded(entry, spec, settings), within)
+        yield from self._added(lambda spec: spec.after == entry.run)
+
+
+def _forwarded(entry: Entry, spec: Pass | Bundle, settings: Settings) -> Settings:
+    """What a bundle with these `settings` gives one of its steps."""
+    given = {}
+    for name, value in entry.options.items():
+        if isinstance(value, str) and value.startswith("$"):
+            if value[1:] not in settings:
+                hint = did_you_mean(value, [f"${name}" for name in settings])
+                raise Error(f"'{value}' names no option of this bundle{hint}")
+            value = settings[value[1:]]
+        given[name] = option_named(name, spec.options).checked(value)
+    return given
 
 
 def _fixpoint(steps: Iterable[Step]) -> Iterator[Fixpoint]:

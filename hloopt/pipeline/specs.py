@@ -8,13 +8,10 @@ from typing import Any, NamedTuple
 
 from hloopt.errors import Error, Source, did_you_mean
 from hloopt.pipeline.options import Option, option_named
-from hloopt.pipeline.stages import Stage
-
-FOREIGN = "plugins"
-"""The `folder` of a pass that is not hloopt's own."""
+from hloopt.pipeline.stages import GPU, STAGE_FLAGS, Stage
 
 _COMMON = {"summary": str, "accepts": str, "options": dict, "aliases": list}
-_PASS = _COMMON | {"acts-on": list}
+_PASS = _COMMON | {"acts-on": list, "stage": str, "after": str}
 _BUNDLE = _COMMON | {"produces": str, "steps": list}
 _OPTION = {"default": object, "help": str, "type": str, "choices": list, "positional": bool}
 _STEP = {"run": str, "fixpoint": list, "when": str, "unless": str, "options": dict, "why": str}
@@ -29,9 +26,16 @@ class Pass(NamedTuple):
     path: str
     module: str
     """The module whose `run` it is; empty for a file in a bundle path."""
-    folder: str
+    stage: str = ""
+    """The default bundle that it joins when it is named; empty if it belongs to none."""
+    after: str = ""
+    """The step of that bundle that it follows, unless the bundle lists it."""
     acts_on: tuple[str, ...] = ()
     """If given, it is skipped unless the name of some op starts with one of these."""
+
+    @property
+    def is_own(self) -> bool:
+        return self.module.startswith("hloopt.")
 
 
 class Entry(NamedTuple):
@@ -83,7 +87,7 @@ def _is_mark(line: str) -> bool:
     return line.removeprefix("\ufeff").rstrip() == "# /// pass"
 
 
-def read_pass(name: str, path: str, module: str, folder: str) -> Pass | None:
+def read_pass(name: str, path: str, module: str = "") -> Pass | None:
     """The pass that a Python file declares in its first lines, if it does."""
     with blaming(path), open(path, encoding="utf-8") as file:
         if not _is_mark(file.readline()):
@@ -92,7 +96,18 @@ def read_pass(name: str, path: str, module: str, folder: str) -> Pass | None:
         table = tomllib.loads("\n" + "".join(line[1:] for line in header))
         _check_keys(table, _PASS, "a pass", "summary")
         acts_on = tuple(map(str, table.get("acts-on", ())))
-        return Pass(name, *_common(table), path, module, folder, acts_on)
+        stage, after = _stage(table), table.get("after", "")
+        return Pass(name, *_common(table), path, module, stage, after, acts_on)
+
+
+def _stage(table: dict[str, Any]) -> str:
+    stage, known = table.get("stage", ""), (*STAGE_FLAGS, GPU)
+    if stage and stage not in known:
+        note = f"the 'stage' of a pass is one of: {', '.join(known)}"
+        raise Error(f"no stage is called '{stage}'{did_you_mean(stage, known)}", notes=[note])
+    if "after" in table and stage not in STAGE_FLAGS:
+        raise Error("a pass with 'after' needs the 'stage' that holds that step")
+    return str(stage)
 
 
 def read_bundle(name: str, path: str) -> Bundle:

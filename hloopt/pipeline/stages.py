@@ -4,6 +4,10 @@ from enum import IntEnum
 
 from hloopt.errors import Error, did_you_mean
 
+STAGE_FLAGS = ("preprocess", "tensor", "bufferize", "memref", "lowering")
+"""The default bundles, in order. A pass's header names one of them, or `GPU`, as its `stage`."""
+GPU = "gpu"
+
 
 class Stage(IntEnum):
     INPUT = 0

@@ -11,9 +11,9 @@ from hloopt import Error
 from hloopt.pipeline import catalog
 from hloopt.pipeline.catalog import Catalog
 from hloopt.pipeline.completion import complete
-from hloopt.pipeline.plan import Group, flatten
+from hloopt.pipeline.plan import Group, calls, flatten
 from hloopt.pipeline.planner import Planner
-from hloopt.pipeline.stages import Stage
+from hloopt.pipeline.stages import STAGE_FLAGS, Stage
 
 pytestmark = pytest.mark.usefixtures("toys")
 
@@ -177,3 +177,58 @@ def test_the_runner_fills_in_what_is_left_out(given, reached, expected):
     plan = planner.plan(f"--{step}" for step in given.split())
     steps = complete(plan, planner, Stage.named(reached))
     assert [s.bundle.name if isinstance(s, Group) else s.name for s in steps] == expected.split()
+
+
+def filled_in(*given, folder=None):
+    planner = Planner(Catalog([folder] if folder else []))
+    return [step.flag for step in flatten(complete(planner.plan(given), planner))]
+
+
+def test_naming_a_pass_of_ours_drops_nothing_from_the_default():
+    def passes(*given):
+        return [call.name for call in calls(complete(Planner().plan(given), Planner()))]
+
+    default = passes()
+    for spec in Catalog().all():
+        if getattr(spec, "stage", "") in STAGE_FLAGS:
+            names = passes(f"--{spec.name}")
+            rest = iter(names)
+            assert spec.name in names and len(names) <= len(default) + 1
+            assert all(name in rest for name in default), spec.name
+
+
+def test_a_named_pass_takes_its_place_in_the_stage_with_its_options():
+    assert filled_in("--split-reductions") == filled_in()
+    assert filled_in("--pack-matmul=block=8,8,8", "--pack-vnni") == filled_in(
+        "--pack=block=8,8,8,vnni", "--tile-and-fuse"
+    )
+    flat = filled_in("--convert-arith-to-llvm")
+    assert flat[flat.index("--convert-arith-to-llvm") - 1] == "--convert-scf-to-cf"
+    assert "--pack-matmul" not in filled_in("--split-reductions", "--tile-and-fuse")
+
+
+@pytest.mark.parametrize(
+    "given", ["", "--pack", "--tile-and-fuse", "--linalg-to-loops", "--lowering=parallel=0"]
+)
+def test_a_flat_list_runs_as_it_is_written(given):
+    flat = filled_in(*given.split())
+    assert filled_in(*flat) == flat
+    edited = [flag for flag in flat if flag != "--split-reductions"]
+    assert filled_in(*edited) == edited
+
+
+@pytest.mark.parametrize(
+    ("header", "before"),
+    [
+        ('accepts = "tensor"', "--preprocess"),
+        ('accepts = "buffer"', "--preprocess --tensor --bufferize"),
+        ('accepts = "llvm"', "--default-pass-pipeline --lowering"),
+        ('stage = "bufferize"', "--preprocess --tensor"),
+        ('stage = "tensor"\n# after = "pack"', "--preprocess --pack"),
+    ],
+)
+def test_the_stages_before_a_pass_of_ones_own_are_filled_in(tmp_path, header, before):
+    (tmp_path / "mine.py").write_text(f'# /// pass\n# summary = "Mine."\n# {header}\n# ///\n')
+    flat = filled_in("--mine", folder=tmp_path)
+    assert flat.index("--mine") == len(flags(*before.split()))
+    assert [flag for flag in flat if flag != "--mine"] == filled_in()

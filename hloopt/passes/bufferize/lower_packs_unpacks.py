@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite linalg.pack and linalg.unpack as linalg.generic."
+# stage = "bufferize"
 # accepts = "tensor"
 # acts-on = ["linalg.pack", "linalg.unpack"]
 # ///

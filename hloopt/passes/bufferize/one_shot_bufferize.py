@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Give every tensor a buffer: its destination's where that is safe, else a new one."
+# stage = "bufferize"
 # accepts = "tensor"
 # ///
 """A function never writes into its arguments, and its caller provides a buffer for each result.

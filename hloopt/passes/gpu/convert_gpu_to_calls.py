@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn launches, copies and waits into calls of the runtime, and embed the device code."
+# stage = "gpu"
 # accepts = "buffer"
 # ///
 """What is left is an ordinary host program. `runtime.gpu.session` answers its calls.

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Convert the kernels for an NVIDIA chip to the LLVM dialect."
+# stage = "gpu"
 # accepts = "buffer"
 # ///
 """A kernel becomes a function that calls NVVM's intrinsics, and is then converted like any."""

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Chain the device's work with tokens, so that the host waits only when it must."
+# stage = "gpu"
 # accepts = "buffer"
 # ///
 """The chain goes through loops and branches. The host waits before it touches memory that a

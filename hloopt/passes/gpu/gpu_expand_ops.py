@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Give kernels a target, and expand the arithmetic and math that it lacks."
+# stage = "gpu"
 # accepts = "buffer"
 # options.target = { default = "vulkan", help = "vulkan, or an NVIDIA chip such as sm_80." }
 # ///

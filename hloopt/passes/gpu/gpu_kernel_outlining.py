@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Move the body of each gpu.launch into a kernel, one for equal bodies."
+# stage = "gpu"
 # accepts = "buffer"
 # ///
 """A kernel takes whole buffers, each once and as one row, and then numbers. Views become index

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Compile each gpu.module for its target: to WGSL, or to PTX or a fatbin."
+# stage = "gpu"
 # accepts = "buffer"
 # options.format = { default = "fatbin", choices = ["isa", "fatbin"], help = "For CUDA. A fatbin needs the toolkit; isa is PTX, which the driver compiles." }
 # ///

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Give the buffers that kernels use a twin on the device, with copies at the edges."
+# stage = "gpu"
 # accepts = "buffer"
 # ///
 """A twin lives from its first use to its last, and holds the truth meanwhile. An argument goes up

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Tile linalg ops on buffers to blocks and threads, as gpu.launch ops."
+# stage = "gpu"
 # accepts = "buffer"
 # ///
 """Loops and branches stay on the host, and so do the single integers that steer them."""

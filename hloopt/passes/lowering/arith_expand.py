@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Expand the arithmetic that the target lacks: f16 and bf16, rounded division, maxima."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,7 @@
 # /// pass
 # summary = "Convert cf alone to the LLVM dialect."
+# stage = "lowering"
+# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

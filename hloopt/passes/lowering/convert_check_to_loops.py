@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite check.expect_true, expect_almost_eq and expect_sane as assertions in loops."
+# stage = "lowering"
 # accepts = "buffer"
 # acts-on = ["check."]
 # ///

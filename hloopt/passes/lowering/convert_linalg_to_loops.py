@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite linalg ops on buffers as plain scalar loops."
+# stage = "lowering"
 # accepts = "buffer"
 # acts-on = ["linalg."]
 # ///

@@ -1,5 +1,7 @@
 # /// pass
 # summary = "Outline each shared loop, and start it through the OpenMP runtime."
+# stage = "lowering"
+# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

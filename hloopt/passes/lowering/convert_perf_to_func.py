@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn timers into calls of the system's clock, and sinks into stores that must stay."
+# stage = "lowering"
 # accepts = "buffer"
 # acts-on = ["perf."]
 # ///

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Share the iterations of each outermost scf.parallel among threads."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Convert arith, math, vector, memref, cf, omp and func to the LLVM dialect in one walk."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Reduce transfers, contractions, prints and n-D vectors to ops on 1-D vectors."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn xsmm ops into calls of libxsmm 1.17, where it has a kernel for them."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 """libxsmm is column-major, so each product is asked for as `C' = B' A'`. It keeps the kernels

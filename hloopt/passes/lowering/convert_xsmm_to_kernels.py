@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Generate register-blocked vector code for each xsmm op."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn each memref.copy that has gaps into loops over its contiguous runs."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

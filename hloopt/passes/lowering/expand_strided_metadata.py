@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite subviews and reshapes of memrefs as reinterpret_cast, with their arithmetic spelt out."
+# stage = "lowering"
 # accepts = "buffer"
 # options.static = { default = true, help = "Also rewrite views whose sizes and strides are all static." }
 # acts-on = ["memref.subview", "memref.expand_shape", "memref.collapse_shape"]

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn affine maps into integer arithmetic, and affine loops into plain ones."
+# stage = "lowering"
 # ///
 
 from collections.abc import Sequence

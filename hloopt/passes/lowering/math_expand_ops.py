@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Generate the common functions inline, and expand the math that LLVM lacks."
+# stage = "lowering"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite memref.reshape, realloc, rank and atomic_rmw, and bufferization.clone and dealloc, with simpler memref ops."
+# stage = "lowering"
 # accepts = "buffer"
 # aliases = ["convert-bufferization-to-memref", "bufferization-lower-deallocations"]
 # acts-on = [

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Cancel the casts that stand between separate conversions."
+# stage = "lowering"
 # ///
 
 from collections.abc import Sequence

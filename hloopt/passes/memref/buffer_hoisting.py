@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Allocate a temporary once, before the serial loops that need it in every iteration."
+# stage = "memref"
 # accepts = "buffer"
 # aliases = ["buffer-loop-hoisting"]
 # acts-on = ["memref.dealloc"]

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn copies, zero fills, ReLUs and arithmetic on matrices into xsmm.unary and xsmm.binary."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 

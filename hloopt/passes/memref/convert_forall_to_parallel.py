@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite scf.forall on buffers as scf.parallel."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn contractions and transposing copies into microkernel calls."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 """Only strides matter: of a contraction's loops, four go to the microkernel and the rest go

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Turn each memref.copy whose elements form rows into an xsmm.unary."
+# stage = "memref"
 # accepts = "buffer"
 # acts-on = ["memref.copy"]
 # ///

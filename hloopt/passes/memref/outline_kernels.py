@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Move each loop nest into a private function, one for equal nests."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 """From here on a nest grows to many ops, so the layers of a model should be compiled once."""

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Place temporary buffers in one arena, by when each is live."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 """An entry point's arena becomes its last argument, so that its caller can keep it between

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Have each tile's product fetch the operand that the next tile will pack."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 """Packing a panel of large weights waits on memory, a few lines from each of many pages. The

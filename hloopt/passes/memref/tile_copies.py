@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Share each large linalg.copy between threads."
+# stage = "memref"
 # accepts = "buffer"
 # acts-on = ["linalg.copy"]
 # ///

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Cut each linalg op with dynamic sizes into tiles whose sizes and strides are static."
+# stage = "memref"
 # accepts = "buffer"
 # acts-on = ["linalg."]
 # ///

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite linalg ops on buffers as loops over vectors, along whichever axis suits."
+# stage = "memref"
 # accepts = "buffer"
 # ///
 """An op with dynamic sizes, or with a loop or a call in its body, is left for scalar loops."""

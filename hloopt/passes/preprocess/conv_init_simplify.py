@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Start a convolution from the bias that is added to it, instead of from zero."
+# stage = "preprocess"
 # options.exact = { default = false, help = "Change a sum of floats only where --fast-math grants reassoc." }
 # acts-on = ["linalg.conv_", "linalg.depthwise_conv_"]
 # ///

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Lower StableHLO to linalg on tensors, each fusion to as few loop nests as it allows."
+# stage = "preprocess"
 # ///
 """The work is in `to_linalg`."""
 

@@ -1,5 +1,7 @@
 # /// pass
 # summary = "Rewrite pads, concatenations, generators and arithmetic on whole tensors as linalg ops and slices."
+# stage = "preprocess"
+# after = "convert-stablehlo-to-linalg"
 # aliases = ["convert-elementwise-to-linalg"]
 # ///
 """What is left of the tensor dialect are views, single elements and insertions."""

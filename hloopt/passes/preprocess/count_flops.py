@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Note each public function's FLOPs, so that hloopt-run can report a rate once it is lowered."
+# stage = "preprocess"
 # ///
 
 from hloopt.core import attributes

@@ -1,5 +1,7 @@
 # /// pass
 # summary = "Rewrite linalg.softmax, and each pack or unpack of dynamic shape, as linalg.generic ops."
+# stage = "preprocess"
+# after = "convert-stablehlo-to-linalg"
 # acts-on = ["linalg.softmax", "linalg.pack", "linalg.unpack"]
 # ///
 

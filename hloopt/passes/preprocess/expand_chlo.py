@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Write CHLO's ops, except erf, with StableHLO's."
+# stage = "preprocess"
 # ///
 """The formulas are in `expansions`, which is imported only when there is something to expand."""
 

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Replace each complex tensor by two real ones."
+# stage = "preprocess"
 # ///
 """A public function takes and gives a real tensor with a last axis of 2 instead: the same bytes."""
 

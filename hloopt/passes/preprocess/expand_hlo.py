@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Write StableHLO with the core ops that can be compiled, or say why it cannot be."
+# stage = "preprocess"
 # ///
 """The core ops are listed in `expansions`; they work on static tensors of plain numbers."""
 

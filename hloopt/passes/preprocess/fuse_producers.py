@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Fuse producers into their consumers, and outline each fusion as a function."
+# stage = "preprocess"
 # options.duplicate = { default = false, help = "Also recompute a producer in several places, where that is cheaper than storing it." }
 # ///
 """One sweep from the last op to the first.

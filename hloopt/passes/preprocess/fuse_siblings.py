@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Fuse loops over one shape: siblings that share an input, and the steps of a row."
+# stage = "preprocess"
 # ///
 """Softmax, a normalisation or an optimiser's update each become one function.
 

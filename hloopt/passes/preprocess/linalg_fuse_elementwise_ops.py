@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Fold transposes, broadcasts and elementwise linalg ops into the op that reads them."
+# stage = "preprocess"
 # acts-on = ["linalg."]
 # ///
 """Front ends write one op for each step, and a transpose before each matmul. No arithmetic is

@@ -1,5 +1,7 @@
 # /// pass
 # summary = "Rewrite each named structured op, such as linalg.matmul, as a linalg.generic."
+# stage = "preprocess"
+# after = "convert-stablehlo-to-linalg"
 # options.keep = { default = [], type = "names", help = "Ops to leave, such as fill or copy." }
 # ///
 """The named ops already hold their bodies, so only the maps and iterators are spelt out."""

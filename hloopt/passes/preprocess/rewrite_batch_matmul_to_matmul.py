@@ -1,5 +1,7 @@
 # /// pass
 # summary = "Rewrite each linalg.batch_matmul as an scf.forall over the batch, around a linalg.matmul."
+# stage = "preprocess"
+# after = "convert-stablehlo-to-linalg"
 # ///
 
 from hloopt.dialects import linalg

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite named convolutions as matrix products."
+# stage = "preprocess"
 # options.windows = { default = true, help = "Also rewrite those with a window of more than one element, as loops around a batch_reduce_matmul." }
 # acts-on = ["linalg.conv_"]
 # ///

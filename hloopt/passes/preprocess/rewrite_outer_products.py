@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Rewrite a dot that sums one term as a multiplication, which can be fused."
+# stage = "preprocess"
 # ///
 
 from math import prod

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Fill splat float constants with made-up numbers, for fair timings. Changes answers."
+# stage = "preprocess"
 # options.seed = { default = 0, help = "Seeds the numbers." }
 # options.init-type = { default = "normal", choices = ["simple", "cont", "rand", "normal"], help = "Their pattern." }
 # ///

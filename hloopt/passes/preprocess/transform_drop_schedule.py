@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Erase the schedules of MLIR's transform dialect, and the modules that only hold them."
+# stage = "preprocess"
 # ///
 
 from hloopt.core.nodes import Op

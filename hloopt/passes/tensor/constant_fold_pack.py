@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Pack constant weights at compile time."
+# stage = "tensor"
 # accepts = "tensor"
 # ///
 """A copy of a constant that only a contraction reads becomes the constant that it would make."""

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Compute a contraction transposed, where its own last dimension makes poor vectors."
+# stage = "tensor"
 # accepts = "tensor"
 # ///
 """A microkernel runs along its result's last dimension. For a convolution in NCHW, or the

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Block the channels and filters of each linalg.conv_2d_nhwc_hwcf."
+# stage = "tensor"
 # accepts = "tensor"
 # options.block = { type = "ints", default = [], help = "The sizes c,f of a block. By default the target and the shapes decide." }
 # acts-on = ["linalg.conv_2d_nhwc_hwcf"]

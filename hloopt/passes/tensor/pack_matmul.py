@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Copy the operands of contractions into the layout that the microkernels read fastest."
+# stage = "tensor"
 # accepts = "tensor"
 # options.block = { type = "ints", default = [], help = "Block both operands by m,n,k. By default B is cut into panels as deep as K, where that pays." }
 # ///

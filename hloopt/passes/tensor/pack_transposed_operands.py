@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Transpose an elementwise op's operand in blocks, where it would be read across its rows."
+# stage = "tensor"
 # accepts = "tensor"
 # ///
 """The copy joins its consumer's tiles and becomes a microkernel, which is many times faster

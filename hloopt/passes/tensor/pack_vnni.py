@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Lay out the second factor of each bf16 product as [k/2][n][2], for dot-product instructions."
+# stage = "tensor"
 # accepts = "tensor"
 # ///
 """As in --pack-matmul, the product keeps its loops, and only that operand's map changes."""

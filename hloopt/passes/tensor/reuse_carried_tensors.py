@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Update a loop's carried tensor where it lies, if the update is elementwise."
+# stage = "tensor"
 # accepts = "tensor"
 # ///
 """Otherwise each iteration computes into a new buffer and then copies that back."""

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Remove packs and unpacks that undo each other, move nothing, or copy only a fill."
+# stage = "tensor"
 # accepts = "tensor"
 # acts-on = ["linalg.pack", "linalg.unpack"]
 # ///
