@@ -202,8 +202,8 @@ def test_a_named_pass_takes_its_place_in_the_stage_with_its_options():
     assert filled_in("--pack-matmul=block=8,8,8", "--pack-vnni") == filled_in(
         "--pack=block=8,8,8,vnni", "--tile-and-fuse"
     )
-    flat = filled_in("--convert-arith-to-llvm")
-    assert flat[flat.index("--convert-arith-to-llvm") - 1] == "--convert-scf-to-cf"
+    flat = filled_in("--convert-cf-to-llvm")
+    assert flat[flat.index("--convert-cf-to-llvm") - 1] == "--convert-scf-to-cf"
     assert "--pack-matmul" not in filled_in("--split-reductions", "--tile-and-fuse")
 
 

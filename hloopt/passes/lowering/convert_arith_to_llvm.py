@@ -1,7 +1,6 @@
 # /// pass
 # summary = "Convert arith and ub alone to the LLVM dialect."
 # stage = "lowering"
-# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

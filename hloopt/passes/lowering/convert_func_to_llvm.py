@@ -1,7 +1,6 @@
 # /// pass
 # summary = "Convert func alone to the LLVM dialect, and record each public signature."
 # stage = "lowering"
-# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

@@ -1,7 +1,6 @@
 # /// pass
 # summary = "Convert memref alone to pointers and address arithmetic."
 # stage = "lowering"
-# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 
