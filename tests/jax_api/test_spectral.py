@@ -75,3 +75,17 @@ def test_what_is_built_on_them_matches_jax_once_expanded():
     ours = hloopt.interpret(hloopt.optimize(text, "--expand-hlo"), a, spoilt)
     for actual, expected in zip(ours, jax.jit(function)(a, spoilt), strict=True):
         np.testing.assert_allclose(actual, expected, 1e-4, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize(("dtype", "huge"), [("float32", 1e30), ("complex128", 1e250)])
+def test_small_values_survive_beside_a_huge_one(dtype, huge):
+    block = hard_matrices(4, 4, dtype)[0]
+    block += adjoint(block)
+    a = np.array([np.insert(np.insert(block, at, 0, 0), at, 0, 1) for at in range(5)])
+    a[range(5), range(5), range(5)] = huge
+    with jax.enable_x64(True):
+        w, s = hloopt.jax.jit(lambda a: (jnp.linalg.eigvalsh(a), jnp.linalg.svdvals(a)))(a)
+    small = np.linalg.eigvalsh(*widened([block]))
+    tolerance = 100 * np.finfo(dtype).eps
+    np.testing.assert_allclose(w, [[*small, huge]] * 5, tolerance)
+    np.testing.assert_allclose(s, [[huge, *sorted(abs(small))[::-1]]] * 5, tolerance)

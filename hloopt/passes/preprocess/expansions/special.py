@@ -13,6 +13,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from hloopt.core import types
+from hloopt.core.numbers import dtype_of, finfo
 from hloopt.interpreter import special as reference
 from hloopt.interpreter.arrays import Array
 from hloopt.interpreter.special import BERNOULLI, SHIFT, horner
@@ -20,7 +21,7 @@ from hloopt.passes.preprocess.expansions import tensors as xp
 from hloopt.passes.preprocess.expansions.tensors import Tensor, where
 
 _NODES = 128
-_HUGE = 2.0**30
+HUGE = 2.0**30
 """Beside its square, 1 is lost in every float type."""
 
 
@@ -51,6 +52,13 @@ def _coefficients(fit: Fit, tolerance: float) -> list[float]:
     return list(map(float, chebyshev.cheb2poly(series[:length])))
 
 
+def power_of_two_below(size: Tensor) -> Tensor:
+    """The largest that is at most `size`, or the least normal number. Scaling by it is exact."""
+    limits = finfo(dtype_of(size.element))
+    bits = xp.maximum(size, limits.tiny).view(types.integer(limits.bits))
+    return (bits & int((1 << limits.nexp) - 1 << limits.nmant)).view(size.element)
+
+
 def asin(x: Tensor) -> Tensor:
     return xp.atan2(x, xp.sqrt((1 - x) * (1 + x)))
 
@@ -65,13 +73,13 @@ def atan(x: Tensor) -> Tensor:
 
 def asinh(x: Tensor) -> Tensor:
     size = abs(x)
-    huge, square = size > _HUGE, size * size
+    huge, square = size > HUGE, size * size
     log = xp.log1p(where(huge, size, size + square / (1 + xp.sqrt(1 + square))))
     return xp.copysign(where(huge, log + (math.log(2) - 1 / size), log), x)
 
 
 def acosh(x: Tensor) -> Tensor:
-    excess, huge = x - 1, x > _HUGE
+    excess, huge = x - 1, x > HUGE
     log = xp.log1p(where(huge, excess, excess + xp.sqrt(excess * (x + 1))))
     return where(x < 1, math.nan, where(huge, log + math.log(2), log))
 

@@ -12,9 +12,13 @@ from hloopt.core import types
 from hloopt.dialects import stablehlo as hlo
 from hloopt.passes.preprocess.expansions import tensors as xp
 from hloopt.passes.preprocess.expansions.linear_algebra import diagonal, qr, reflections
+from hloopt.passes.preprocess.expansions.special import power_of_two_below
 from hloopt.passes.preprocess.expansions.tensors import Tensor, where
 
 _EPSILON = 2.0**-52
+_LARGEST = 2.0**480
+"""Of a scaled matrix: as much room as possible for small entries, while squares add up safely."""
+_NEGLIGIBLE = 2.0**-1000
 _MOST_SWEEPS = 60
 """Convergence is quadratic, and takes about ten."""
 
@@ -29,7 +33,7 @@ class _Rotations(NamedTuple):
     def zeroing(first: Tensor, second: Tensor, off: Tensor, wanted: Tensor) -> "_Rotations":
         """Those that make `[[first, off], [conj(off), second]]` diagonal, by the lesser angle."""
         gap, size = (second - first) / 2, abs(off)
-        slope = 1 / (gap + xp.copysign(xp.sqrt(gap * gap + size * size), gap))
+        slope = 1 / (gap + xp.copysign(abs(xp.complex_from(gap, size)), gap))
         slope = where(wanted, slope, 0)
         cosine = 1 / xp.sqrt(1 + (slope * size) * (slope * size))
         parts = [cosine.astype(off.element), (cosine * slope).astype(off.element) * off]
@@ -55,7 +59,7 @@ def _halves(a: Tensor, axis: int) -> tuple[Tensor, Tensor]:
 
 
 def _sweep(
-    play: Callable[[Tensor, Tensor], Sequence[Tensor]], a: Tensor, size: int
+    play: Callable[[Tensor, Tensor], Sequence[Tensor]], a: Tensor, size: int, hermitian: bool
 ) -> tuple[Tensor, Tensor]:
     """What is left of `a` once a sweep rotates nothing, and the product of the rotations.
 
@@ -72,6 +76,8 @@ def _sweep(
     def sweep(count: Tensor, _: Tensor, a: Tensor, product: Tensor) -> list[Tensor]:
         none = site.full((*batch, even // 2), False, types.i1)
         a, product, moved = site.repeat(even - 1, one_round, a, product, none)
+        if hermitian:  # No rotation removes the asymmetry that rounding leaves.
+            a = (a + _adjoint(a)) * 0.5
         return [count + 1, moved.reduce(hlo.Or, False, *range(moved.rank)), a, product]
 
     start = site.full((), 0, types.i32), site.full((), True, types.i1)
@@ -82,12 +88,17 @@ def _sweep(
     return a.cut(-2, 0, size), product.cut(-2, 0, size)
 
 
+def _sizes(a: Tensor) -> Tensor:
+    return xp.maximum(abs(a.real), abs(a.imag)) if a.kind == "c" else abs(a)
+
+
 def _normalised(matrix: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Matrices whose squares cannot overflow, their scales as rows, and LAPACK's `info`."""
+    """Matrices times powers of two, those factors as rows, and LAPACK's `info`."""
     a = matrix.at_least(types.f64)
-    largest = abs(a).reduce(hlo.Maximum, 0, -2, -1)
-    scale = where(largest > 0, largest, 1).reshape(*largest.shape, 1, 1)
-    a = xp.complex_from(a.real / scale, a.imag / scale) if a.kind == "c" else a / scale
+    largest = _sizes(a).reduce(hlo.Maximum, 0, -2, -1)
+    scale = _LARGEST / power_of_two_below(xp.maximum(largest, 1 / _LARGEST))
+    scale = scale.reshape(*largest.shape, 1, 1)
+    a = xp.complex_from(a.real * scale, a.imag * scale) if a.kind == "c" else a * scale
     return a, scale.reshape(*largest.shape, 1), (~xp.isfinite(largest)).astype(types.i32)
 
 
@@ -116,14 +127,16 @@ def eigh(matrix: Tensor, lower: bool) -> list[Tensor]:
     def play(a: Tensor, product: Tensor) -> list[Tensor]:
         first, second = _halves(diagonal(a.real), -1)
         off = diagonal(_halves(_halves(a, -2)[0], -1)[1])
-        wanted = abs(off) > _EPSILON * (abs(first) + abs(second) + 1 / size)
+        mean = xp.sqrt(abs(first)) * xp.sqrt(abs(second))
+        # Relative to its own diagonal entries, so that a huge one elsewhere hides nothing.
+        wanted = abs(off) > 2 * _EPSILON * mean + _NEGLIGIBLE
         rotations = _Rotations.zeroing(first, second, off, wanted)
         return [rotations.turn(rotations.turn(a, -2), -1), rotations.turn(product, -2), wanted]
 
     even = size + size % 2
-    a, product = _sweep(play, a.extended(-2, even).extended(-1, even), size)
+    a, product = _sweep(play, a.extended(-2, even).extended(-1, even), size, hermitian=True)
     values, vectors = _sorted(diagonal(a.real), product)
-    values = (values * scale).astype(types.part_of(matrix.element))
+    values = (values / scale).astype(types.part_of(matrix.element))
     return [_adjoint(vectors).astype(matrix.element), values, info]
 
 
@@ -134,23 +147,25 @@ def svd(matrix: Tensor, full: bool) -> list[Tensor]:
         values, u, vh, info = svd(_adjoint(matrix), full)
         return [values, _adjoint(vh), _adjoint(u), info]
     a, scale, info = _normalised(_adjoint(matrix))
+    # A row that depends on the others would shrink for ever, and never be orthogonal to them.
+    least = where(a == 0, _LARGEST, _sizes(a)).reduce(hlo.Minimum, _LARGEST, -2, -1)
+    vanished = (least * least * _EPSILON**4 + _NEGLIGIBLE).reshape(*scale.shape)
 
     def play(a: Tensor, product: Tensor) -> list[Tensor]:
         upper, lower = _halves(a, -2)
         first, second = ((x * x.conj()).real.sum(-1) for x in (upper, lower))
         off = (upper * lower.conj()).sum(-1)
-        wanted = abs(off) > _EPSILON * length**0.5 * xp.sqrt(first * second)
-        # A row that depends on the others would shrink for ever, and never be orthogonal to them.
-        wanted &= xp.minimum(first, second) > _EPSILON**4
+        wanted = abs(off) > _EPSILON * length**0.5 * xp.sqrt(first) * xp.sqrt(second)
+        wanted &= xp.minimum(first, second) > vanished
         rotations = _Rotations.zeroing(first, second, off, wanted)
         return [rotations.turn(a, -2), rotations.turn(product, -2), wanted]
 
-    a, product = _sweep(play, a.extended(-2, size + size % 2), size)
+    a, product = _sweep(play, a.extended(-2, size + size % 2), size, hermitian=False)
     negated, a, vh = _sorted(-xp.sqrt((a * a.conj()).real.sum(-1)), a, product)
     # Dividing by the lengths would leave U without the columns of zero singular values.
     factors, taus = qr(_adjoint(a))
     width = length if full else size
     u = reflections(factors.extended(-1, width), taus)[0]
     flipped = (diagonal(factors.real) < 0).extended(-1, width).reshape(*u.shape[:-2], 1, width)
-    values = (abs(negated) * scale).astype(types.part_of(matrix.element))
+    values = (abs(negated) / scale).astype(types.part_of(matrix.element))
     return [values, where(flipped, -u, u).astype(matrix.element), vh.astype(matrix.element), info]
