@@ -57,13 +57,25 @@ def _svd(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
 
 
 def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tensor) -> list[Tensor]:
-    """The exact answer, as on XLA:CPU."""
+    """The exact answer, as on XLA:CPU. JAX's comparators leave NaNs unordered, which would spoil
+    the sort. So the largest are in `top_k`'s total order, and among the least, NaNs come last."""
     module: Op = op
     while module.enclosing is not None:
         module = module.enclosing
     first = func.function_named(op, op.called_computations[0], symbol_table(module))
     site, axis = x.site, _option(op, "reduction_dim")
-    less = site.region(first.inputs, lambda *scalars: site.inline(first.block, scalars))
+    test = first.block.last.args[0].made_by(hlo.Compare)
+    falls = test and (test.comparison_direction, test.lhs) == ("GT", first.block.args[0])
+
+    def precedes(a: Tensor, b: Tensor, *rest: Tensor) -> list[Tensor]:
+        if a.kind == "f" and falls:
+            return [
+                xp.apply(hlo.Compare, a, b, comparison_direction="GT", compare_type="TOTALORDER")
+            ]
+        [holds] = site.inline(first.block, [a, b, *rest])
+        return [holds | ((a == a) & (b != b)) if a.kind == "f" else holds]
+
+    less = site.region(first.inputs, precedes)
     end = first.block.last  # JAX ends the function as if it were a region.
     Site(end).make_all(func.Return, site.wrap(end.args))
     end.remove()
