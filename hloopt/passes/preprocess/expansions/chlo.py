@@ -27,8 +27,10 @@ def _kernel(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     left, right = (xp.sqrt(complex_from(side, abs(y))) for side in (1 - x, 1 + x))
     a, b, c, d = left.real, left.imag, right.real, right.imag
     real, imaginary = a * c + b * d, special.asinh(a * d + b * c)
-    infinite = (abs(x) == math.inf) | (abs(y) == math.inf)
-    return where(infinite, abs(y), real), where(infinite, math.inf, imaginary)
+    # Far from 0, asin(z) is i log(2z) but for signs, and those products could overflow.
+    far = (abs(x) > special.HUGE) | (abs(y) > special.HUGE)
+    logarithm = xp.log(complex_from(x, y)).real + math.log(2)
+    return where(far, abs(y), real), where(far, logarithm, imaginary)
 
 
 def _asin(z: Tensor) -> Tensor:
@@ -49,10 +51,12 @@ def _acosh(z: Tensor) -> Tensor:
 def _atanh(z: Tensor) -> Tensor:
     x, y = abs(z.real), z.imag
     real = 0.25 * xp.log1p(4 * x / ((1 - x) * (1 - x) + y * y))
+    at_pole = (x == 1) & (abs(y) < 1 / special.HUGE)  # There y * y could underflow.
+    real = where(at_pole, 0.5 * (math.log(2) - xp.log(abs(y))), real)
     imaginary = 0.5 * xp.atan2(y + y, (1 - x) * (1 + x) - y * y)
-    size = abs(z)
-    far = size > 2.0**60
-    real = where(far, where(size == math.inf, 0, x / size / size), real)
+    half = abs(complex_from(0.5 * x, 0.5 * y))
+    far = half > 2.0**60
+    real = where(far, where(half == math.inf, 0, 0.25 * x / half / half), real)
     imaginary = where(far, xp.copysign(y.like(math.pi / 2), y), imaginary)
     return complex_from(xp.copysign(real, z.real), imaginary)
 

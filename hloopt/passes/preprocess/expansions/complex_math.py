@@ -6,6 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from hloopt.core import types
+from hloopt.core.numbers import dtype_of, finfo
 from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
 from hloopt.passes.preprocess.expansions import special
@@ -41,13 +42,26 @@ def multiply(z: Pair, w: Pair) -> Pair:
     return Pair(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real)
 
 
+def _scaled(z: Pair, scale: Tensor) -> Pair:
+    return Pair(z.real * scale, z.imag * scale)
+
+
+def _safe_scale(z: Pair) -> Tensor:
+    """A power of two that moves a number away from overflow and from the subnormal numbers."""
+    limits, large = finfo(dtype_of(z.real.element)), xp.maximum(abs(z.real), abs(z.imag))
+    raised = where(large < limits.tiny / limits.eps, large.like(1 / limits.eps**2), 1)
+    return where(large > limits.max / 2, 0.5, raised)
+
+
 def divide(z: Pair, w: Pair) -> Pair:
     """Smith's method: divide through by the larger part of the divisor."""
+    above, below = _safe_scale(z), _safe_scale(w)
+    z, w = _scaled(z, above), _scaled(w, below)
     upright = abs(w.real) < abs(w.imag)
     (a, b), (c, d) = (select(upright, (y, -x), Pair(x, y)) for x, y in (z, w))
     ratio = where(d == 0, d, d / c)
     scale = c + d * ratio
-    return Pair((a + b * ratio) / scale, (b - a * ratio) / scale)
+    return _scaled(Pair((a + b * ratio) / scale, (b - a * ratio) / scale), below / above)
 
 
 def compare(direction: str, z: Pair, w: Pair) -> Tensor:
@@ -81,7 +95,7 @@ def magnitude(z: Pair) -> Tensor:
 
 
 def sign(z: Pair) -> Pair:
-    size = magnitude(z)
+    size = magnitude(z := _scaled(z, _safe_scale(z)))
     return select(size == 0, (0, 0), Pair(z.real / size, z.imag / size))
 
 
@@ -137,7 +151,7 @@ def sqrt(z: Pair) -> Pair:
     (x, y), (large, _, squared_ratio) = z, _sides(z)
     major = xp.sqrt(large) * xp.sqrt(0.5 * (abs(x) / large + xp.sqrt(1 + squared_ratio)))
     major = where((large == 0) | (large == math.inf), large, major)
-    minor = where((y == 0) | (abs(y) == math.inf), abs(y), 0.5 * abs(y) / major)
+    minor = where((y == 0) | (abs(y) == math.inf), abs(y), abs(y) / (major + major))
     return Pair(where(x < 0, minor, major), xp.copysign(where(x < 0, major, minor), y))
 
 
@@ -146,27 +160,43 @@ def rsqrt(z: Pair) -> Pair:
 
 
 def cbrt(z: Pair) -> Pair:
-    size, angle = xp.apply(hlo.Cbrt, magnitude(z)), xp.atan2(z.imag, z.real) / 3
+    (large, _, squared_ratio), angle = _sides(z), xp.atan2(z.imag, z.real) / 3
+    size = xp.apply(hlo.Cbrt, large) * xp.apply(hlo.Cbrt, xp.sqrt(1 + squared_ratio))
     return Pair(size * xp.cos(angle), _times(size, xp.sin(angle)))
 
 
 def power(z: Pair, w: Pair) -> Pair:
     """In float64, since exp magnifies the rounding of its argument."""
+    is_wide = z.real.element is types.f64
     z, w = z.astype(types.f64), w.astype(types.f64)
-    result = exp(multiply(w, log(z)))
+    logarithm = log(z)
+    exponent = multiply(w, logarithm)
+    root = xp.exp(0.5 * exponent.real)
+    if is_wide:  # With no wider type, a real power keeps a large logarithm's rounding out.
+        grown, turned = magnitude(z) ** (0.5 * w.real), xp.exp(-0.5 * w.imag * logarithm.imag)
+        is_better = (abs(logarithm.real) > 1) & (abs(w.imag) < 400)
+        root = where(is_better & (grown > 1e-300) & (grown < math.inf), grown * turned, root)
+    result = _polar(root, exponent.imag)
     vanishes = (z.real == 0) & (z.imag == 0) & (w.real > 0)
     is_one = ((w.real == 0) & (w.imag == 0)) | ((z.real == 1) & (z.imag == 0))
     return select(is_one, (1, 0), select(vanishes, (0, 0), result))
 
 
+def _hyperbolic(y: Tensor, of_cosh: Tensor, of_sinh: Tensor) -> Pair:
+    """cosh(y) and sinh(y), each times a factor. The products may be finite when they are not."""
+    far = abs(y) > 30
+    root = xp.exp(0.5 * abs(y))
+    cosh = where(far, 0.5 * root, special.cosh(y))
+    sinh, rest = where(far, xp.copysign(cosh, y), special.sinh(y)), where(far, root, 1)
+    return Pair(_times(rest, _times(cosh, of_cosh)), _times(rest, _times(sinh, of_sinh)))
+
+
 def sine(z: Pair) -> Pair:
-    x, y = z
-    return Pair(_times(special.cosh(y), xp.sin(x)), xp.cos(x) * special.sinh(y))
+    return _hyperbolic(z.imag, xp.sin(z.real), xp.cos(z.real))
 
 
 def cosine(z: Pair) -> Pair:
-    x, y = z
-    return Pair(xp.cos(x) * special.cosh(y), -_times(special.sinh(y), xp.sin(x)))
+    return _hyperbolic(z.imag, xp.cos(z.real), -xp.sin(z.real))
 
 
 def tanh(z: Pair) -> Pair:
@@ -183,6 +213,9 @@ def tangent(z: Pair) -> Pair:
 
 
 def atan2(y: Pair, x: Pair) -> Pair:
+    large = xp.maximum(*[xp.maximum(abs(z.real), abs(z.imag)) for z in (y, x)])
+    unit = special.power_of_two_below(large)
+    y, x = (Pair(z.real / unit, z.imag / unit) for z in (y, x))
     length = sqrt(add(multiply(x, x), multiply(y, y)))
     real, imag = log(divide(Pair(x.real - y.imag, x.imag + y.real), length))
     return Pair(imag, -real)
