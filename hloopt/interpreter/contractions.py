@@ -8,9 +8,12 @@ import numpy as np
 
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of
+from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
 from hloopt.interpreter import arrays
 from hloopt.interpreter.arrays import Array
+from hloopt.interpreter.elementwise import with_fewer_bits
+from hloopt.interpreter.precision import JUST_BELOW_ONE, TF32, TF32_BITS, dot_plan
 from hloopt.interpreter.quantized import expressed_type
 from hloopt.interpreter.table import means
 
@@ -38,8 +41,45 @@ def contract(
 
 @means("dot_general", "dot", arithmetic=True)
 def dot_general(op: hlo.DotGeneral | hlo.Dot, *operands: Array) -> Array:
+    if isinstance(op, hlo.DotGeneral) and op.algorithm is not None:
+        return _by_algorithm(op, *operands)
     lhs, rhs = factors(op, *operands)
     return contract(lhs, rhs, batching=op.numbers[:2], summed=op.numbers[2:])
+
+
+def _by_algorithm(op: hlo.DotGeneral, *operands: Array) -> Array:
+    plan = dot_plan(op)
+    left, right = (
+        _components(x, precision, count, dtype_of(plan.working))
+        for x, precision, count in zip(operands, plan.precisions, plan.counts)
+    )
+    *small, total = (
+        contract(left[i], right[j], op.numbers[:2], op.numbers[2:]) for i, j in plan.products
+    )
+    rest = sum(small, np.zeros_like(total))
+    total = np.asarray(total + np.where(np.isfinite(rest), rest, 0))
+    dtype = dtype_of(plan.accumulation)
+    return total.astype(np.result_type(dtype, np.complex64) if total.dtype.kind == "c" else dtype)
+
+
+def _components(x: Array, precision: Type, count: int, working: arrays.DType) -> list[Array]:
+    """Numbers of a precision that add up to `x`, as nearly as so many can."""
+    if x.dtype.kind == "c":
+        parts = [_components(part, precision, count, working) for part in (x.real, x.imag)]
+        return list(map(arrays.complex_from, *parts))
+
+    def rounded(y: Array) -> Array:
+        if precision is TF32:
+            y = y if y.dtype == np.float64 else y.astype(np.float32)
+            return np.asarray(with_fewer_bits(y, **TF32_BITS), np.float32).astype(working)
+        return arrays.convert(np.asarray(y), dtype_of(precision)).astype(working)
+
+    found, x = [rounded(x)], arrays.native(x)
+    if count > 1:
+        found = [np.where(np.isfinite(found[0]), found[0], rounded(x * JUST_BELOW_ONE))]
+    while len(found) < count:
+        found.append(rounded(x := x - found[-1]))
+    return found
 
 
 @means("einsum", "unary_einsum", arithmetic=True)

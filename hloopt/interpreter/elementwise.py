@@ -10,6 +10,7 @@ import numpy as np
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import finfo
 from hloopt.dialects import stablehlo as hlo
+from hloopt.interpreter import complex_math
 from hloopt.interpreter.arrays import (
     Array,
     bits_of,
@@ -21,6 +22,7 @@ from hloopt.interpreter.arrays import (
     wide,
 )
 from hloopt.interpreter.fma import fma
+from hloopt.interpreter.precision import needs_f64
 from hloopt.interpreter.table import means
 
 Function = Callable[..., Any]
@@ -34,6 +36,8 @@ def define(functions: dict[str, Function], prepare: Function = lambda x: x) -> N
     """Register ops that are functions of their prepared operands alone."""
 
     def apply(function: Function, op: Op, *operands: Array) -> Any:
+        if "result_accuracy" in op.properties:
+            needs_f64(op)  # All are computed in f64 here, so this only refuses what cannot be met.
         return function(*map(prepare, operands))
 
     for name, function in functions.items():
@@ -42,7 +46,7 @@ def define(functions: dict[str, Function], prepare: Function = lambda x: x) -> N
 
 def _divide(x: Array, y: Array) -> Any:
     if x.dtype.kind in "fc":
-        return x / y if x.dtype.kind == "f" else wide(x) / wide(y)
+        return x / y if x.dtype.kind == "f" else complex_math.divide(wide(x), wide(y))
     return np.where(y == 0, ~np.zeros_like(x), (x - np.fmod(x, y)) // y)
 
 
@@ -51,8 +55,6 @@ def _remainder(x: Array, y: Array) -> Any:
 
 
 def _power(x: Array, y: Array) -> Any:
-    if x.dtype.kind == "c":
-        return np.where(x == 1, 1, x**y)
     if x.dtype.kind != "i":
         return x**y
     return np.where(y < 0, np.where(abs(x) == 1, x ** (y & 1), 0), x ** np.maximum(y, 0))
@@ -70,30 +72,17 @@ def _extremum(larger: bool, x: Array, y: Array) -> Any:
 _maximum, _minimum = partial(_extremum, True), partial(_extremum, False)
 
 
+def _real_or_complex(real: Function, complex_: Function) -> Function:
+    return lambda x, *others: (complex_ if x.dtype.kind == "c" else real)(x, *others)
+
+
 def _sign(x: Array) -> Any:
-    if x.dtype.kind != "c":
-        return np.where(x == 0, x, np.sign(x))
-    unit = complex_from(x.real / abs(x), x.imag / abs(x))
-    return np.where(np.isnan(x), complex(np.nan, np.nan), np.where(x == 0, 0, unit))
+    return np.where(x == 0, x, np.sign(x))
 
 
 def _round_away_from_zero(x: Array) -> Any:
     whole = np.trunc(x)
     return np.where(abs(x - whole) >= 0.5, whole + np.sign(x), whole)
-
-
-def _atan2(y: Array, x: Array) -> Any:
-    if x.dtype.kind == "c":
-        return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y))
-    return np.arctan2(y, x)
-
-
-def _log1p(x: Array) -> Any:
-    if x.dtype.kind != "c":
-        return np.log1p(x)
-    # NumPy adds the one first, which loses a small operand.
-    near_zero = np.log1p(x.real * (2 + x.real) + x.imag * x.imag) / 2
-    return np.where(abs(x) < 0.5, complex_from(near_zero, np.log1p(x).imag), np.log1p(x))
 
 
 def _log2(x: Array) -> Any:
@@ -151,19 +140,19 @@ define(
 define(
     {
         "abs": np.abs,
-        "atan2": _atan2,
-        "cbrt": lambda x: x ** (1 / 3) if x.dtype.kind == "c" else np.cbrt(x),
+        "atan2": _real_or_complex(np.arctan2, complex_math.atan2),
+        "cbrt": _real_or_complex(np.cbrt, complex_math.cbrt),
         "cosine": np.cos,
         "exp2": np.exp2,
         "exponential": np.exp,
-        "exponential_minus_one": np.expm1,
+        "exponential_minus_one": _real_or_complex(np.expm1, complex_math.expm1),
         "log": np.log,
         "log2": _log2,
-        "log_plus_one": _log1p,
+        "log_plus_one": _real_or_complex(np.log1p, complex_math.log1p),
         "logistic": _logistic,
-        "power": _power,
+        "power": _real_or_complex(_power, complex_math.power),
         "rsqrt": lambda x: 1 / np.sqrt(x),
-        "sign": _sign,
+        "sign": _real_or_complex(_sign, complex_math.sign),
         "sine": np.sin,
         "sqrt": np.sqrt,
         "tan": np.tan,
@@ -205,16 +194,20 @@ def compare(op: hlo.Compare, x: Array, y: Array) -> Any:
 
 @means("reduce_precision", pointwise=True)
 def reduce_precision(op: hlo.ReducePrecision, operand: Array) -> Any:
+    return with_fewer_bits(operand, op.exponent_bits, op.mantissa_bits)
+
+
+def with_fewer_bits(operand: Array, exponent_bits: int, mantissa_bits: int) -> Any:
     own, x = finfo(operand.dtype), wide(operand)
-    if op.mantissa_bits < own.nmant:
+    if mantissa_bits < own.nmant:
         exponent = np.maximum(np.frexp(x)[1] - 1, own.minexp)
-        steps = np.ldexp(x, op.mantissa_bits - exponent)
+        steps = np.ldexp(x, mantissa_bits - exponent)
         rounded = np.rint(steps)
-        if op.mantissa_bits == 0:  # The lowest bit left, which settles ties, is the exponent's.
+        if mantissa_bits == 0:  # The lowest bit left, which settles ties, is the exponent's.
             rounded = np.where((abs(steps) == 1.5) & (exponent % 2 == 1), np.trunc(steps), rounded)
-        x = np.ldexp(rounded, exponent - op.mantissa_bits)
-    if op.exponent_bits < own.nexp:
-        bias = 2 ** (op.exponent_bits - 1) - 1
+        x = np.ldexp(rounded, exponent - mantissa_bits)
+    if exponent_bits < own.nexp:
+        bias = 2 ** (exponent_bits - 1) - 1
         x = np.where(abs(x) >= 2.0 ** (bias + 1), np.copysign(np.inf, x), x)
         x = np.where(abs(x) < 2.0 ** (1 - bias), np.copysign(0.0, x), x)
-    return np.where(np.isnan(x), np.inf, x) if op.mantissa_bits == 0 else x
+    return np.where(np.isnan(x), np.inf, x) if mantissa_bits == 0 else x

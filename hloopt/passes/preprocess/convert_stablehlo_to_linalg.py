@@ -14,8 +14,13 @@ def run(module: Module) -> bool:
     if not any(op.name.startswith(("stablehlo.", "chlo.")) for op in module.descendants()):
         return False
     # Input that is already linalg should not pay for importing StableHLO.
+    from hloopt.passes.preprocess.expansions import asks_for_precision
     from hloopt.passes.preprocess.to_linalg.functions import FunctionLowering, stored_type
 
+    for op in filter(asks_for_precision, module.descendants()):  # If --expand has not run.
+        from hloopt.passes.preprocess.expansions import precision, table  # noqa: F401
+
+        table.expand(op)
     for function in module.find(func.Func):
         if function.is_public:
             record_signature(function)

@@ -31,6 +31,8 @@ def run(module: Module) -> bool:
 
 def _is_outer(op: hlo.DotGeneral) -> bool:
     values = (*op.args, op.result)
+    if op.algorithm is not None:
+        return False
     if not all(types.is_static(v.type) and v.element is op.result.element for v in values):
         return False
     terms = prod(op.lhs.shape[dim] for dim in op.numbers.lhs_contracting_dimensions)

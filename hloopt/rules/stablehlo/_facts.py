@@ -150,7 +150,8 @@ def proven(value: Value, depth: int = _DEPTH) -> Assumptions:
     if isinstance(op, hlo.Add):  # Only -0.0 + -0.0 gives -0.0.
         return NSZ & (proven(op.lhs, depth - 1) | proven(op.rhs, depth - 1))
     if isinstance(op, hlo.DotGeneral | hlo.Convolution):  # A sum that starts from +0.0.
-        return NSZ if value.element in (types.f32, types.f64) else EXACT
+        is_rounded = value.element not in (types.f32, types.f64) or "algorithm" in op.properties
+        return EXACT if is_rounded else NSZ
     if isinstance(op, hlo.Reduce) and op.combiner is hlo.Add:
         start = splat_of(op.args[1])
         return NSZ if start == 0 and not is_negative_zero(start) else EXACT

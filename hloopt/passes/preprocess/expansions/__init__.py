@@ -16,10 +16,18 @@ _CORE = (
 _COMPILED_CHECKS = ("check.expect_true", "check.expect_sane")
 
 
+def asks_for_precision(op: Op) -> bool:
+    """Whether it is a dot with an algorithm, or a function with a result accuracy."""
+    asks = "algorithm" in op.properties or "result_accuracy" in op.properties
+    return asks and isinstance(op, hlo.DotGeneral | hlo.Transcendental)
+
+
 def is_exotic(op: Op) -> bool:
     """Whether `--expand-hlo` must expand or refuse an op."""
     if op.name.startswith("check."):
         return op.name not in _COMPILED_CHECKS and getattr(op, "threshold", None) is None
+    if asks_for_precision(op):
+        return True
     ours = op.name.startswith(("stablehlo.", "sdy.", "interpreter."))
     return ours and not (op.terminator or isinstance(op, _CORE))
 

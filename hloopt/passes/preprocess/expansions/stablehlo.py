@@ -7,7 +7,13 @@ from hloopt.dialects.builtin import Module
 from hloopt.interpreter.control import PLACEMENT_OPS
 from hloopt.interpreter.refusals import refusal, require_whole_tensors
 from hloopt.passes.preprocess import refine_shapes
-from hloopt.passes.preprocess.expansions import fourier, is_exotic, randomness, shorthands  # noqa: F401
+from hloopt.passes.preprocess.expansions import (  # noqa: F401
+    fourier,
+    is_exotic,
+    precision,
+    randomness,
+    shorthands,
+)
 from hloopt.passes.preprocess.expansions.custom_calls import KNOWN_CALLS
 from hloopt.passes.preprocess.expansions.storage import StorageSplitter
 from hloopt.passes.preprocess.expansions.table import (
