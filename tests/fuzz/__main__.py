@@ -33,6 +33,18 @@ def programs(first, count, minutes, jobs, xla_every, folder):
 
 
 @main.command()
+@click.option("--first", default=0, help="The first seed.")
+@click.option("--count", default=1000, type=click.IntRange(1))
+@click.option("--minutes", default=float("inf"), help="Stop early after so long.")
+@folder_option
+def accuracy(first, count, minutes, folder):
+    """Compare hloopt's errors with XLA's, on long and prime sizes and short floats."""
+    from fuzz import accuracy
+
+    sys.exit(accuracy.run(range(first, first + count), folder, minutes * 60) > 0)
+
+
+@main.command()
 @click.option("--minutes", default=15.0)
 @folder_option
 def parsers(minutes, folder):
