@@ -28,9 +28,14 @@ def has_foreign_attributes(op: Op) -> bool:
 
 
 def constant_of(value: Value) -> Attribute | None:
-    """The attribute that a value of any dialect is known to equal."""
+    """The attribute that a value of any dialect is known to equal.
+
+    A constant with another tool's attribute counts as unknown: folding it would lose the mark.
+    """
     op = value.op
-    return op.properties.get("value") if op is not None and op.is_constant else None
+    if op is None or not op.is_constant or (op.attributes and has_foreign_attributes(op)):
+        return None
+    return op.properties.get("value")
 
 
 def splat_of(value: Value) -> Any:

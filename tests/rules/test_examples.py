@@ -71,6 +71,14 @@ def test_fires_among_the_others(rule):
     assert rule.name in rewritten(programs.from_example(rule.example), FAST, "")[1]
 
 
+@each([r for r in SHORT if "loop(" not in r.example])
+def test_a_constant_keeps_its_sharding(rule):
+    text = programs.from_example(rule.example)
+    marked = text.replace("stablehlo.constant ", 'stablehlo.constant {mhlo.sharding = "{manual}"} ')
+    after = hloopt.optimize(marked, "--fast-math", "--canonicalize")
+    assert ("mhlo.sharding" in after) == ("stablehlo.constant" in text)
+
+
 @each([rule for rule in all_rules() if rule.needs | rule.may_need])
 def test_holds_back_without_each_assumption(rule):
     text = programs.from_example(rule.example)

@@ -64,7 +64,7 @@ def static_form(site: Site) -> Op | None:
 def _size(site: Site, op: hlo.GetDimensionSize) -> Op:
     if (size := op.operand.shape[op.dimension]) == types.DYNAMIC:
         raise NotKnown
-    return site.add(hlo.Constant.build(value=attributes.dense(size, op.result.type)))
+    return site.become(hlo.Constant, (), value=attributes.dense(size, op.result.type))
 
 
 def _reshape(site: Site, op: hlo.DynamicReshape) -> Op:
