@@ -11,15 +11,17 @@ from pathlib import Path
 from typing import TextIO
 
 from hloopt.core.nodes import Block, Op, Value
+from hloopt.dialects import func
 from hloopt.dialects.builtin import Module
-from hloopt.dialects.func import Func, Return
-from hloopt.driver.comparison import Comparison, Compile
+from hloopt.driver.behaviour import Compile
+from hloopt.driver.comparison import Comparison, has_state, public_functions
 from hloopt.driver.execute import entry_point
 from hloopt.driver.explain import place_of
 from hloopt.driver.observer import Observer, Outcome
 from hloopt.errors import Error
 from hloopt.ir import remarks
 from hloopt.ir.remarks import Remark
+from hloopt.ir.symbols import Namer, symbol_table
 from hloopt.ir.text import write
 from hloopt.pipeline.plan import Call, Plan
 from hloopt.rewrite.assumptions import EXACT, grant, granted
@@ -32,41 +34,49 @@ _DEEPEST_EXCERPT = 4
 class Check(Observer):
     def __init__(self, stream: TextIO, compile: Compile, seed: int = 0) -> None:
         self._stream, self._compile, self._seed = stream, compile, seed
-        self._history: list[Call] = []
         self._granted = EXACT
 
     def start(self, plan: Plan, module: Module) -> None:
-        self._input, self._history = module.copy({}), []
+        self._input = module.copy({})
+        self._calls: list[tuple[Call, bool]] = []
 
     def after(self, call: Call, module: Module, outcome: Outcome) -> None:
-        if outcome.changed:
-            self._history.append(call)
+        self._calls.append((call, outcome.changed))
 
     def finish(self, module: Module) -> None:
-        self._granted = granted(module)
-        comparison = self._comparison(self._input)
-        if not comparison.trials:
-            raise Error("--check found no public function to run")
-        if (difference := comparison.difference(module)) is None:
-            count = len(comparison.trials)
-            sets = "1 set" if count == 1 else f"{count} sets"
-            idle = "" if self._history else "; no step changed the program"
-            print(f"check: the same answers on {sets} of inputs{idle}", file=self._stream)
-            return
-        history = self._history
-        at = _first(len(history), lambda n: comparison.difference(_after(self._input, history[:n])))
-        call, before = history[at - 1], _after(self._input, history[: at - 1])
+        self._granted, self._output = granted(module), module
+        history = [call for call, changed in self._calls if changed]
+        comparison = self._compare(self._input, module, history)
+        count, unchecked = comparison.count, comparison.unchecked
+        if history and (sequence := _with_call_sequence(self._input)):
+            calls = [call for call, _ in self._calls]
+            count += self._compare(sequence, _after(sequence, calls), calls).count
+        notes = [f"@{name} is not checked, as {reason}" for name, reason in unchecked.items()]
+        if not count:
+            raise Error("--check could compare nothing", notes=notes or ["no function is public"])
+        sets = "1 set" if count == 1 else f"{count} sets"
+        idle = "" if history else "; no step changed the program"
+        for line in (f"the same answers on {sets} of inputs{idle}", *notes):
+            print(f"check: {line}", file=self._stream)
+
+    def _compare(self, first: Module, last: Module, history: Sequence[Call]) -> Comparison:
+        """Raises an error that names the step at fault, if there is one."""
+        comparison = self._comparison(first, last)
+        if (difference := comparison.difference(last)) is None:
+            return comparison
+        at = _first(len(history), lambda n: comparison.difference(_after(first, history[:n])))
+        call, before = history[at - 1], _after(first, history[: at - 1])
         culprit, notes = f"--{call.name}", [difference]
         if _LIMIT in call.settings and (found := _rule_at_fault(comparison, before, call)):
             remark, before = found
             culprit = f"the rule {remark.subject} of {culprit}"
-            notes.append(f"it rewrote '{remark.op.name}' at {place_of(remark.op, module)}")
+            notes.append(f"it rewrote '{remark.op.name}' at {place_of(remark.op, self._output)}")
             before, call = self._reduced(before, call, remark)
         notes.append(f"to reproduce it, run: {self._save(before, call)}")
         raise Error(f"{culprit} changed the answer", notes=notes)
 
-    def _comparison(self, reference: Module) -> Comparison:
-        return Comparison(reference, self._granted, self._seed, self._compile)
+    def _comparison(self, reference: Module, final: Module) -> Comparison:
+        return Comparison(reference, final, self._granted, self._seed, self._compile)
 
     def _reduced(self, whole: Module, call: Call, remark: Remark) -> tuple[Module, Call]:
         """The fewest ops around a rewrite that still go wrong under that rule alone."""
@@ -76,7 +86,7 @@ class Check(Observer):
             excerpt = _excerpt(remark.op, depth)
             excerpt.attributes = whole.attributes
             try:
-                if self._comparison(excerpt).difference(_after(excerpt, [alone])):
+                if self._comparison(excerpt, excerpt).difference(_after(excerpt, [alone])):
                     return excerpt, alone
             except Error:  # The excerpt cannot run on its own.
                 continue
@@ -104,6 +114,29 @@ def _after(module: Module, calls: Sequence[Call]) -> Module:
     for call in calls:
         entry_point(call)(changed)
     return changed
+
+
+def _with_call_sequence(module: Module) -> Module | None:
+    """A copy whose only public function calls all the others in turn, twice.
+
+    Each function is compiled with globals of its own, so only this shows what one leaves for
+    another.
+    """
+    if len(public_functions(module)) < 2 or not has_state(module):
+        return None
+    copy, block, results = module.copy({}), Block(), list[Value]()
+    functions = [op for op in public_functions(copy) if isinstance(op, func.Func)]
+    if not functions:
+        return None
+    for function in 2 * functions:
+        function.update(sym_visibility="private")
+        call = func.Call.to(function, [block.add_arg(type_) for type_ in function.inputs])
+        block.append(call)
+        results += call.results
+    block.append(func.Return.build(results))
+    name = Namer(symbol_table(copy)).fresh("each_function_in_turn")
+    copy.block.append(func.Func.define(name, block, private=False))
+    return copy
 
 
 def _first(count: int, differs: Callable[[int], object]) -> int:
@@ -150,7 +183,7 @@ def _excerpt(root: Op, depth: int) -> Module:
         block.append(op.copy(copies))
 
     copy(root, depth)
-    block.append(Return.build([copies[result] for result in root.results]))
+    block.append(func.Return.build([copies[result] for result in root.results]))
     module = Module.empty()
-    module.block.append(Func.define("main", block, private=False))
+    module.block.append(func.Func.define("main", block, private=False))
     return module

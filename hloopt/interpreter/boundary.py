@@ -4,6 +4,7 @@ A tuple stands for its members, a token for nothing, and a quantized tensor for 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.interpreter.arrays import Array
 from hloopt.interpreter.quantized import stored_type
-from hloopt.ir.signature import check_arguments, signature_of
+from hloopt.ir.signature import check_arguments, convention_of, signature_of
 
 
 def leaves(*wholes: Type) -> list[Type]:
@@ -48,9 +49,10 @@ def flat_signature(function: FunctionLike) -> FunctionType:
 
 
 def arguments_of(function: FunctionLike, arrays: Sequence[Any]) -> list[Any]:
-    given = iter(
-        _recast(function, check_arguments(flat_signature(function), arrays), function.inputs)
-    )
+    check = partial(check_arguments, flat_signature(function))
+    if convention := convention_of(function):
+        arrays = convention.taken(arrays, check)
+    given = iter(_recast(function, check(arrays), function.inputs))
     return [_assemble(type_, given) for type_ in function.inputs]
 
 

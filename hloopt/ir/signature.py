@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from xdsl.dialects.builtin import FunctionType
+from xdsl.dialects.builtin import DictionaryAttr, FunctionType, IntegerAttr
 
 from hloopt.core import attributes, types
+from hloopt.core.attributes import DenseArray
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.errors import Error, did_you_mean
+from hloopt.ir.calling_convention import CALLING_CONVENTION, CallingConvention
 from hloopt.ir.symbols import symbol_table
 
 if TYPE_CHECKING:
@@ -56,6 +58,24 @@ def signature_of(function: FunctionLike) -> FunctionType:
 def record_signature(function: FunctionLike) -> None:
     """Keep the function's type, unless an earlier one is kept. Call it before changing that."""
     function.set_attribute(SIGNATURE, signature_of(function))
+
+
+def convention_of(function: FunctionLike) -> CallingConvention | None:
+    """How its callers' arguments become its own, if they differ."""
+    if (stored := function.attributes.get(CALLING_CONVENTION)) is None:
+        return None
+    entries = stored.data if isinstance(stored, DictionaryAttr) else {}
+    count, kept, platform = map(entries.get, CallingConvention._fields)
+    if (
+        isinstance(count, IntegerAttr)
+        and isinstance(kept, DenseArray)
+        and isinstance(platform, DenseArray)
+    ):
+        found = CallingConvention(attributes.number_of(count), kept.values, platform.values)
+        if len(found.platform) <= 1 and all(0 <= at < found.arguments for at in found.kept):
+            return found
+    example = CallingConvention(2, (1,))
+    raise function.error(f"needs a '{CALLING_CONVENTION}' such as {example}")
 
 
 def check_arguments(signature: FunctionType, arguments: Sequence[Any]) -> list[NDArray[Any]]:
