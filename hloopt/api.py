@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Iterator
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from hloopt.errors import Error
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from hloopt.driver.observer import Observer
     from hloopt.runtime import Kernel
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Program = str | bytes | bytearray | memoryview
 """MLIR text, or what a file would hold: bytecode and `jax.export` artifacts will do."""
 
@@ -22,6 +25,20 @@ WATCHING = ("explain", "check")
 """The commands' switches that may stand among the steps. They report on stderr."""
 
 
+def _delaying_forks(function: Callable[P, R]) -> Callable[P, R]:
+    """A child that was forked during a late import could never finish it."""
+
+    @wraps(function)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
+        from hloopt.core.process import delaying_forks
+
+        with delaying_forks():
+            return function(*args, **kwargs)
+
+    return guarded
+
+
+@_delaying_forks
 def optimize(text: Program, *steps: str) -> str:
     """The text that `hloopt STEPS` prints."""
     from hloopt.driver.execute import execute, load
@@ -36,13 +53,17 @@ def optimize(text: Program, *steps: str) -> str:
         return write(module, **{name: flag in switches for flag, name in _PRINTING.items()})
 
 
+@_delaying_forks
 def compile(text: Program, *steps: str, entry: str = "main", threads: int | None = None) -> Kernel:
     """Native code for a function. Default bundles run for the stages that `steps` leave out."""
     from hloopt import runtime
     from hloopt.pipeline.completion import complete
     from hloopt.pipeline.fingerprint import fingerprint
     from hloopt.pipeline.planner import Planner
+    from hloopt.runtime.threads import checked_count
 
+    _check_entry(entry)
+    checked_count(threads)
     flags, switches = _split_switches(steps, WATCHING)
     text, planner = _decoded(text), Planner()
     plan = complete(planner.plan(flags), planner)
@@ -57,18 +78,25 @@ def compile(text: Program, *steps: str, entry: str = "main", threads: int | None
         module = load(text)
         entry_function(module, entry)  # A misspelt name should not wait for the passes.
         execute(plan, module, list(_observers(switches)))
-        return runtime.load(module, entry, threads=threads, cache_key=key)
+    return runtime.load(module, entry, threads=threads, cache_key=key)
 
 
 def interpret(text: Program, *arrays: ArrayLike, entry: str = "main") -> list[NDArray[Any]]:
     """A function's results, by the reference interpreter."""
-    from hloopt.driver.execute import load
-    from hloopt.ir.text import room_to_work
+    from hloopt.core.process import room_to_work
 
+    _check_entry(entry)
     with room_to_work():
         from hloopt import interpreter
+        from hloopt.driver.execute import load
 
-        return interpreter.run(load(_decoded(text)), entry, arrays)
+        module = load(_decoded(text))
+    return interpreter.run(module, entry, arrays)
+
+
+def _check_entry(entry: str) -> None:
+    if not isinstance(entry, str):
+        raise Error(f"the entry is a function's name, such as 'main', not {entry!r}")
 
 
 def _decoded(text: Program) -> str:

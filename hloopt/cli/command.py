@@ -15,6 +15,7 @@ import click
 from hloopt.cli.slips import check_files
 from hloopt.cli.streams import replace_closed_streams, write_text
 from hloopt.cli.terminal import report
+from hloopt.core.process import room_to_compute
 from hloopt.errors import Error
 from hloopt.pipeline.catalog import Catalog, UnknownStep
 from hloopt.pipeline.options import TRUTH
@@ -122,7 +123,8 @@ class StepCommand(click.Command):
     def status_of(self, args: Sequence[str]) -> int:
         """Run it in this process, and return its exit status."""
         try:
-            status = self.main(list(args), self.name, standalone_mode=False)
+            with room_to_compute():
+                status = self.main(list(args), self.name, standalone_mode=False)
             sys.stdout.flush()
         except Error as error:
             report(error)

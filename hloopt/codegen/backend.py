@@ -8,6 +8,7 @@ from typing import Any
 from llvmlite import binding
 from llvmlite.binding import ffi
 
+from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
 from hloopt.ir.target import Target
 
@@ -28,6 +29,7 @@ def _unlocked(name: str) -> Any:
     return getattr(ffi.lib, name)._cfn
 
 
+@default_float_state()
 def generate(text: str, target: Target, opt_level: int = 2, form: str = "obj") -> bytes:
     """`form` is obj, asm, or llvm for the optimised IR."""
     _initialize(target.triple == binding.get_process_triple())

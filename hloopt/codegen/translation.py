@@ -26,6 +26,9 @@ _KEYWORDS: dict[type[Op], str] = {
     llvm.Undef: "undef",
 }
 _OPEN, _CLOSE = "\1", "\2"
+_MOST_STACK = 1 << 40
+LIKELY = "hloopt.likely"
+"""On a conditional branch: what its condition nearly always is."""
 
 
 class Definition(NamedTuple):
@@ -132,7 +135,7 @@ class Translator:
         if not isinstance(op, llvm.Global):
             return Definition(instruction_text(op, str))
         kind = self.linkage(name) + ("constant" if op.constant else "global")
-        alignment = op.alignment or _size_and_alignment(op.global_type)[1]
+        alignment = op.alignment or size_and_alignment(op.global_type)[1]
         return Definition(
             f"{self.reference(name)} = {kind} {initializer_text(op)}, align {alignment}"
         )
@@ -233,8 +236,10 @@ class _Body:
 
     def alloca(self, op: llvm.Alloca) -> None:
         if size := op.array_size.made_by(llvm.Constant):
-            count = attributes.number_of(size.value)
-            self.stack += count * _size_and_alignment(op.elem_type)[0] + (op.alignment or 0)
+            count = attributes.number_of(size.value) % (1 << types.bit_width(size.result.type))
+            self.stack += count * size_and_alignment(op.elem_type)[0] + (op.alignment or 0)
+            if self.stack >= _MOST_STACK:
+                raise op.error(f"is out of memory for a stack of {self.stack:,} bytes")
 
     def branch(self, op: llvm.Branch) -> list[str]:
         assert op.parent is not None
@@ -253,7 +258,11 @@ class _Body:
             cases = " ".join(f"{type_} {case}, {to}" for case, to in zip(op.cases, targets[1:]))
             return [f"  switch {type_} {self.names[op.flag]}, {targets[0]} [{cases}]", *extra]
         test = f"i1 {self.names[op.args[0]]}, " if isinstance(op, llvm.CondBr) else ""
-        return [f"  br {test}{', '.join(targets)}", *extra]
+        line = f"  br {test}{', '.join(targets)}"
+        if test and (likely := op.attributes.get(LIKELY)) is not None:
+            yes, no = (1 << 16, 1) if likely is attributes.boolean(True) else (1, 1 << 16)
+            line += f', !prof !{{!"branch_weights", i32 {yes}, i32 {no}}}'
+        return [line, *extra]
 
 
 _SPECIAL: dict[type[Op], Callable[[_Body, Any], list[str] | None]] = {
@@ -264,11 +273,11 @@ _SPECIAL: dict[type[Op], Callable[[_Body, Any], list[str] | None]] = {
 }
 
 
-def _size_and_alignment(type_: types.Type) -> tuple[int, int]:
+def size_and_alignment(type_: types.Type) -> tuple[int, int]:
     """Upper bounds, in bytes."""
     keyword, members, length = llvm.parts(type_)
     if keyword in ("array", "struct"):
-        measures = [_size_and_alignment(member) for member in members]
+        measures = [size_and_alignment(member) for member in members]
         alignment = max((alignment for _, alignment in measures), default=1)
         size = sum(-(-size // alignment) * alignment for size, _ in measures)
         return size * (length if keyword == "array" else 1), alignment

@@ -15,6 +15,7 @@ from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Form, Op, Region, Value
 from hloopt.core.numbers import dtype_of
+from hloopt.core.process import room_to_compute
 from hloopt.core.types import Type
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
@@ -26,7 +27,6 @@ from hloopt.interpreter.refusals import refusal
 from hloopt.interpreter.table import MEANINGS
 from hloopt.ir.signature import entry_function
 from hloopt.ir.symbols import symbol_table
-from hloopt.ir.text import room_to_work
 
 _MAX_DEPTH = 2500
 """Of regions and calls, one inside another."""
@@ -41,9 +41,10 @@ def run(module: Module, entry: str, arrays: Sequence[Any]) -> list[Array]:
     try:
         function = entry_function(module, entry)
         body = Closure(Machine(symbol_table(module)), function.body)
-        arguments = boundary.arguments_of(function, arrays)
-        with room_to_work(), np.errstate(all="ignore"):
-            return boundary.results_of(function, body(*arguments))
+        with room_to_compute():
+            arguments = boundary.arguments_of(function, arrays)
+            with np.errstate(all="ignore"):
+                return boundary.results_of(function, body(*arguments))
     except MemoryError as error:
         raise Error(f"out of memory: {error}", source=module.source) from None
     except Error as error:

@@ -1,19 +1,14 @@
 """Modules from text and to text."""
 
-import gc
-import os
 import re
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from math import prod
-from threading import RLock
 from typing import Any
 
 from hloopt.core.attributes import Dense, spell_name
 from hloopt.core.nodes import Op
+from hloopt.core.process import room_to_work as room_to_work
 from hloopt.core.resources import ELIDED, MARKED, unmarked
-from hloopt.core.scanner import MAX_DEPTH
 from hloopt.dialects import WithoutElements, stand_in
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
@@ -23,33 +18,10 @@ from hloopt.ir.decoding import tidy
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Reader
 
-_FRAMES_PER_LEVEL = 20
 _STRING_OR_ELEMENTS = re.compile(
     rf'"[^"]*+"|(?:dense<["\[][^>]*+|dense_resource<{MARKED})>'
     r"(?P<type> : \w+<(?P<sizes>(?:[0-9]++x)*+))"
 )
-_turn = RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release
-    )
-
-
-@contextmanager
-def room_to_work() -> Iterator[None]:
-    """Allow the deepest legal nesting, and pause the cyclic collector, which doubles run time.
-
-    Threads take turns, because dialects and rules fill shared tables when they are first needed.
-    """
-    with _turn:
-        collecting = gc.isenabled()
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * MAX_DEPTH))
-        gc.disable()
-        try:
-            yield
-        finally:
-            if collecting:
-                gc.enable()
 
 
 def read(text: str, name: str = "<input>") -> Module:

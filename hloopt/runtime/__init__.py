@@ -7,16 +7,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from hloopt.core.process import delaying_forks
+from hloopt.errors import Error
 from hloopt.runtime import cache
 from hloopt.runtime.image import Image
 from hloopt.runtime.kernel import Kernel
+from hloopt.runtime.threads import checked_count
 
 if TYPE_CHECKING:
     from hloopt.dialects.builtin import Module
 
 __all__ = ["Kernel", "cached", "emit", "header", "load"]
 
+_FORMS = ("llvm", "asm", "obj", "shared")
 
+
+@delaying_forks()
 def load(
     module: Module,
     entry: str = "main",
@@ -34,6 +40,10 @@ def load(
     """
     from hloopt.runtime.compiler import compile_entry
 
+    _check(module, opt_level)
+    checked_count(threads)
+    if not isinstance(entry, str):
+        raise Error(f"the entry is a function's name, not {entry!r}")
     image = compile_entry(module, entry, opt_level=opt_level, profile=profile)
     kernel = _kernel(image, threads, openmp)
     if cache_key is not None:
@@ -41,6 +51,7 @@ def load(
     return kernel
 
 
+@delaying_forks()
 def cached(key: str, *, threads: int | None = None, openmp: bool = False) -> Kernel | None:
     """What `load` compiled under this key, for this machine and this version of hloopt."""
     image = cache.fetch(key)
@@ -55,15 +66,31 @@ def _kernel(image: Image, threads: int | None, openmp: bool) -> Kernel:
     return DeviceKernel(image, threads=threads)
 
 
+@delaying_forks()
 def emit(module: Module, form: str, *, opt_level: int = 2) -> bytes:
     """The public functions for the module's target, as llvm, asm, obj or a shared library."""
     from hloopt.runtime import export
 
+    _check(module, opt_level)
+    if form not in _FORMS:
+        raise Error(f"the form must be one of {', '.join(_FORMS)}, not {form!r}")
     return export.emit(module, form, opt_level)
 
 
+@delaying_forks()
 def header(module: Module) -> str:
     """The C declarations of the shared library's functions."""
     from hloopt.runtime import export
 
+    _check(module)
     return export.header(module)
+
+
+def _check(module: Module, opt_level: int = 2) -> None:
+    from hloopt.dialects.builtin import Module
+
+    if not isinstance(module, Module):
+        note = "hloopt.compile takes a program's text"
+        raise Error(f"expected a module, not {type(module).__name__}", notes=[note])
+    if type(opt_level) is not int or not 0 <= opt_level <= 3:
+        raise Error(f"the optimisation level must be 0, 1, 2 or 3, not {opt_level!r}")

@@ -51,7 +51,10 @@ class Recycler:
     def array(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> NDArray[Any]:
         """An array of `size` bytes, whose elements are not set."""
         if size < SMALL:
-            return np.empty(shape, dtype)
+            try:
+                return np.empty(shape, dtype)
+            except ValueError:  # NumPy refuses a negative size, or huge ones beside a zero.
+                raise Error(f"an array cannot have the shape {shape}") from None
         try:
             block = self._idle[size].pop()
             self._idle_bytes -= len(block)

@@ -1,11 +1,15 @@
 """A module in the LLVM dialect, compiled in pieces on all cores."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from queue import SimpleQueue
+from threading import Thread
+from typing import Self
 
 from hloopt.codegen import backend
 from hloopt.codegen.translation import Definition, Translator, is_defined, is_inlined
 from hloopt.core.machine import available_cores
+from hloopt.core.process import room_to_work
 from hloopt.dialects import llvm
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
@@ -14,6 +18,7 @@ from hloopt.ir.signature import entry_function
 from hloopt.ir.target import Target, host, recorded_target
 from hloopt.passes.lowering.to_llvm.code import Unit
 from hloopt.runtime import interface, profiling
+from hloopt.runtime.guards import add_guards
 from hloopt.runtime.image import COUNTERS, ENTRY, Image
 from hloopt.runtime.linker import OPENMP_CALLS, support
 
@@ -23,30 +28,72 @@ _MANY_CALLS = 50
 
 
 def compile_entry(module: Module, entry: str, *, opt_level: int, profile: bool) -> Image:
+    """LLVM works on one piece while Python spells the next, and then while other threads run."""
     try:
-        function = entry_function(module, entry)
-        if not isinstance(function, llvm.Func):
-            raise function.error("is not in the LLVM dialect", "run --lowering first")
-        image = interface.describe(function)
-        unit = Unit(Module.empty())
-        unit.symbols.update(Unit(module).symbols)
-        sections = profiling.instrument(unit, function) if profile else ()
-        wrapper = unit.define(ENTRY, [llvm.ptr])
-        interface.write_wrapper(wrapper, function)
-        exported = {wrapper.name: ENTRY, **({COUNTERS: COUNTERS} if profile else {})}
-        translator = Translator(unit.symbols, _runnable_target(module), exported, in_pieces=True)
-        objects = _generate(translator, opt_level)
+        with _Generator() as generator:
+            with room_to_work():
+                image, translator = _prepare(module, entry, profile)
+                jobs = [
+                    generator.submit(translator.module_text(names), translator.target, level)
+                    for names, level in _pieces(translator, opt_level)
+                ]
+                declared = [n for n in _reach(translator) if not is_defined(translator.symbols[n])]
+                externals = tuple(map(translator.link_name, declared))
+                image = image._replace(stack=_deepest_stack(translator), externals=externals)
+            support()  # The runtime's own code is built, if it must be, while LLVM works.
+            return image._replace(objects=[job.result() for job in jobs])
     except Error as error:
         error.source = error.source or module.source
         raise
-    declared = [name for name in _reach(translator) if not is_defined(unit.symbols[name])]
-    return image._replace(
-        objects=objects,
-        stack=_deepest_stack(translator),
-        flops=recorded_flops(function),
-        externals=tuple(map(translator.link_name, declared)),
-        sections=sections,
-    )
+
+
+class _Generator:
+    """Runs LLVM on a thread for each core. A `ThreadPoolExecutor` would refuse work once the main
+    thread has ended, and needs a lock that a waiting fork may hold."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[tuple[Future[bytes], str, Target, int] | None] = SimpleQueue()
+        self._threads: list[Thread] = []
+        self._wanted = True
+
+    def submit(self, text: str, target: Target, opt_level: int) -> Future[bytes]:
+        future: Future[bytes] = Future()
+        self._jobs.put((future, text, target, opt_level))
+        if len(self._threads) < available_cores():
+            (thread := Thread(target=self._work)).start()
+            self._threads.append(thread)
+        return future
+
+    def _work(self) -> None:
+        while (job := self._jobs.get()) and self._wanted:
+            try:
+                job[0].set_result(backend.generate(*job[1:]))
+            except Exception as error:
+                job[0].set_exception(error)
+        self._jobs.put(None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._wanted = False
+        self._jobs.put(None)
+        for thread in self._threads:
+            thread.join()
+
+
+def _prepare(module: Module, entry: str, profile: bool) -> tuple[Image, Translator]:
+    function = entry_function(module, entry)
+    if not isinstance(function, llvm.Func):
+        raise function.error("is not in the LLVM dialect", "run --lowering first")
+    image, unit = interface.describe(function), Unit.over(module)
+    sections = profiling.instrument(unit, function) if profile else ()
+    wrapper = unit.define(ENTRY, [llvm.ptr])
+    interface.write_wrapper(wrapper, function)
+    add_guards(unit, wrapper.name)
+    exported = {wrapper.name: ENTRY, **({COUNTERS: COUNTERS} if profile else {})}
+    translator = Translator(unit.symbols, _runnable_target(module), exported, in_pieces=True)
+    return image._replace(flops=recorded_flops(function), sections=sections), translator
 
 
 def _runnable_target(module: Module) -> Target:
@@ -100,19 +147,6 @@ def _pieces(translator: Translator, opt_level: int) -> Iterator[tuple[list[str],
     if piece:
         yield piece, opt_level
     yield plain, 0
-
-
-def _generate(translator: Translator, opt_level: int) -> list[bytes]:
-    """LLVM works on one piece while Python spells the next."""
-    with ThreadPoolExecutor(available_cores()) as workers:
-        jobs = [
-            workers.submit(
-                backend.generate, translator.module_text(names), translator.target, level
-            )
-            for names, level in _pieces(translator, opt_level)
-        ]
-        support()  # The thread pool is built, if it must be, while LLVM works.
-        return [job.result() for job in jobs]
 
 
 def _deepest_stack(translator: Translator) -> int:

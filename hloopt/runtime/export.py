@@ -4,29 +4,37 @@ import os
 import re
 import shlex
 import subprocess
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hloopt.codegen import backend
 from hloopt.codegen.translation import Translator, is_defined
 from hloopt.core.nodes import Op
+from hloopt.core.process import room_to_work
 from hloopt.dialects import llvm
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
 from hloopt.ir.symbols import symbol_table
 from hloopt.ir.target import host, recorded_target
+from hloopt.passes.lowering.to_llvm.code import Unit
 from hloopt.runtime import interface
-from hloopt.runtime.image import Slot
+from hloopt.runtime.image import Image, Slot
 from hloopt.runtime.linker import OPENMP_CALLS
+from hloopt.runtime.native import float_state
 
 _C_TYPES = {"float32": "float", "float64": "double", "bool": "bool"}
 
 
 def emit(module: Module, form: str, opt_level: int) -> bytes:
-    symbols, target = symbol_table(module), recorded_target(module) or host()
-    public = [name for name, op in symbols.items() if _is_public(op)]
-    exported = _c_names(module) if form == "shared" else {name: name for name in public}
-    text = Translator(symbols, target, exported).module_text(symbols)
+    with room_to_work():
+        unit, target = Unit.over(module), recorded_target(module) or host()
+        symbols = unit.symbols
+        public = [name for name, op in symbols.items() if _is_public(op)]
+        exported = _c_names(module) if form == "shared" else {name: name for name in public}
+        if target.architecture in float_state.DEFAULTS:
+            float_state.isolate(unit, _called_from_outside(module), target)
+        text = Translator(symbols, target, exported).module_text(symbols)
     if form != "shared":
         return backend.generate(text, target, opt_level, form)
     threaded = any(name in symbols for name in OPENMP_CALLS)
@@ -37,14 +45,27 @@ def _is_public(op: Op) -> bool:
     return is_defined(op) and getattr(op, "linkage", "external") == "external"
 
 
+def _called_from_outside(module: Module) -> list[llvm.Func]:
+    """The public functions, and those that OpenMP's threads are given."""
+    given = {op.global_name for op in module.find(llvm.AddressOf)}
+    return [
+        op
+        for op in module.find(llvm.Func)
+        if is_defined(op) and not op.is_variadic and (_is_public(op) or op.sym_name in given)
+    ]
+
+
 def _c_names(module: Module) -> dict[str, str]:
     """A prefix keeps `@main` from being the C program's own."""
     names: dict[str, str] = {}
+    declared = {name for name, op in symbol_table(module).items() if not is_defined(op)}
     for op in module.block:
         if isinstance(op, llvm.Func) and _is_public(op):
             name = "hloopt_" + re.sub(r"\W", "_", op.sym_name, flags=re.ASCII)
             if name in names.values():
                 raise op.error(f"would be {name} in C, and so would an earlier function")
+            if name in declared:
+                raise op.error(f"would be {name} in C, which the module declares as another symbol")
             names[op.sym_name] = name
     return names
 
@@ -75,15 +96,31 @@ def header(module: Module) -> str:
         '#ifdef __cplusplus\nextern "C" {\n#endif',
     ]
     symbols = symbol_table(module)
+    declarations, workspaces = [], {}
     for symbol, name in _c_names(module).items():
         function = symbols[symbol]
         assert isinstance(function, llvm.Func)
-        lines += ["", *_declaration(function, name)]
+        image = interface.describe(function)
+        declarations += ["", _declaration(function, image, name)]
+        if image.workspace is not None:
+            workspaces[name] = image.workspace
+    lines += ["", *_macros(workspaces)] * bool(workspaces) + declarations
     return "\n".join([*lines, "", "#ifdef __cplusplus\n}\n#endif\n"])
 
 
-def _declaration(function: llvm.Func, name: str) -> list[str]:
-    image = interface.describe(function)
+def _macros(workspaces: dict[str, int]) -> list[str]:
+    """Names that differ only in case share the macro in capitals, which is enough for any of them.
+    Each also gets one in its own spelling."""
+    sizes: dict[str, int] = {}
+    sharers = Counter(name.upper() for name in workspaces)
+    for name, size in workspaces.items():
+        own = "HLOOPT_" + name.removeprefix("hloopt_")
+        for stem in [name.upper(), own] if sharers[name.upper()] > 1 else [name.upper()]:
+            sizes[stem] = max(size, sizes.get(stem, 0))
+    return [f"#define {stem}_WORKSPACE_BYTES {size}" for stem, size in sizes.items()]
+
+
+def _declaration(function: llvm.Func, image: Image, name: str) -> str:
     returned = [slot for slot in image.outputs if slot.returned]
     if returned[1:] or any(slot.placement is not None for slot in returned):
         raise function.error("has no C declaration: it returns a buffer, or several values")
@@ -91,12 +128,10 @@ def _declaration(function: llvm.Func, name: str) -> list[str]:
         *(_parameter(slot, f"arg{i}", not slot.mutable) for i, slot in enumerate(image.inputs)),
         *(_parameter(s, f"out{i}", False) for i, s in enumerate(image.outputs) if not s.returned),
     ]
-    lines = []
     if image.workspace is not None:
-        lines.append(f"#define {name.upper()}_WORKSPACE_BYTES {image.workspace}")
         parameters.append("void *workspace")
     listed = ",".join(f"\n    {parameter}" for parameter in parameters) or "void"
-    return [*lines, f"{_c_type(returned[0]) if returned else 'void'} {name}({listed});"]
+    return f"{_c_type(returned[0]) if returned else 'void'} {name}({listed});"
 
 
 def _parameter(slot: Slot, name: str, constant: bool) -> str:

@@ -12,6 +12,10 @@ ENTRY = "hloopt_entry"
 the LLVM function, then one to a place for each value that this returns."""
 COUNTERS = "hloopt_counters"
 """When profiling: the nanoseconds and the calls of each section."""
+ATTENTION, POLL = "hloopt_attention", "hloopt_poll"
+"""Long loops call the function whenever the word is not zero."""
+RESERVE_STACK = "hloopt_reserve_stack"
+"""Called before a recursion or an `alloca` takes more of the stack."""
 
 
 class Slot(NamedTuple):

@@ -8,25 +8,30 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import starmap
 from math import prod
+from numbers import Integral
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
-from hloopt.runtime import buffers, linker
-from hloopt.runtime import threads as threading
-from hloopt.runtime.image import COUNTERS, ENTRY, Image, Slot
+from hloopt.runtime import buffers, interrupts, linker
+from hloopt.runtime.image import COUNTERS, ENTRY, POLL, RESERVE_STACK, Image, Slot
+from hloopt.runtime.threads import Stack, checked_count
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import FunctionType
 
 Array = NDArray[Any]
 
+_RUN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 _ONLY_ARRAYS = {np.ndarray}
-_BLOCKS = 4
-"""The position of `blocks` in a `pool.Call`."""
+_BLOCKS = 6
+"""The position of `blocks` in a `native.records.Call`."""
+_POLLING = {POLL, RESERVE_STACK, *linker.OPENMP_CALLS}
+"""A program that calls none of these is short, and saves the cost of watching for Ctrl-C."""
 
 
 class Timing(NamedTuple):
@@ -47,18 +52,18 @@ class Kernel:
 
     def __init__(self, image: Image, *, threads: int | None = None, openmp: bool = False) -> None:
         self.inputs, self.outputs, self.flops = image.inputs, image.outputs, image.flops
-        self.threads = threading.checked_count(threads)
-        if image.stack + threading.STACK_MARGIN > threading.WORKER_STACK:
-            self.threads = 1
-        self._image, self._openmp = image._replace(objects=[]), openmp
+        threads, stack = checked_count(threads), Stack.of(image)
+        self.threads = threads if stack.fits_workers else 1
+        self._image = image._replace(objects=[])
+        if openmp:
+            linker.load_openmp()
         exports = [ENTRY, COUNTERS] if image.sections else [ENTRY]
         self._library = linker.link(image, self._imports(), exports)
         support = linker.support()
-        self._start = support["hloopt_call"]
-        self._call = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(self._start)
+        self._call = _RUN(support["hloopt_run_on_arrays"])
         self._release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(support["hloopt_release_all"])
-        self._header = [self._library[ENTRY], self.threads]
-        self._stack = image.stack + threading.STACK_MARGIN
+        self._header = [self._library[ENTRY], self.threads, *stack, bool(openmp)]
+        self._polls = not _POLLING.isdisjoint(image.externals)
         self._workspaces: list[Array] = []
 
         writes = any(slot.mutable for slot in self.inputs)
@@ -94,9 +99,10 @@ class Kernel:
         workspace = self._take_workspace()
         places = self._places() if self._returns else ()
         arrays = [*passed, *results, *workspace, *places]
-        record = words("Q", [*self._header, len(arrays), 0, 0, *map(id, arrays)])
+        on_interrupt = self._polls and interrupts.callback()
+        record = words("Q", [*self._header, on_interrupt, 0, 0, 0, 0, *map(id, arrays)])
         try:
-            self._run(record.buffer_info()[0])
+            self._run(record.buffer_info()[0], len(arrays))
             if self._returns:
                 results = self._gather(iter(results), iter(places))
         finally:
@@ -109,6 +115,8 @@ class Kernel:
 
     def profile(self, *arguments: Any, runs: int = 1) -> list[Timing]:
         """Each kernel function's least time in several runs, the slowest first."""
+        if isinstance(runs, bool) or not isinstance(runs, Integral) or runs < 1:
+            raise Error(f"the number of runs must be a positive integer, not {runs!r}")
         sections = self._image.sections
         address = self._library[COUNTERS] if sections else 0
         counters = np.ctypeslib.as_array((ctypes.c_int64 * 2 * len(sections)).from_address(address))
@@ -127,16 +135,11 @@ class Kernel:
         return sorted(timings, key=lambda timing: -timing.seconds)
 
     def _imports(self) -> dict[str, int]:
-        return linker.imports(self._openmp)
+        return linker.imports()
 
-    def _run(self, record: int) -> None:
-        if self._openmp:
-            linker.system_openmp().omp_set_num_threads(self.threads)
-        if self._stack <= threading.stack_size():
-            failure = self._call(record)
-        else:
-            failure = threading.call_on_new_thread(self._start, record, self._stack)
-        if failure:
+    def _run(self, record: int, arrays: int) -> None:
+        if failure := self._call(record, arrays):
+            interrupts.reraise()
             raise Error(ctypes.string_at(failure).decode(errors="replace"))
 
     def _take_workspace(self) -> tuple[Array, ...]:
@@ -178,7 +181,8 @@ class Kernel:
             return arrays
         from hloopt.ir.signature import check_arguments
 
-        return check_arguments(self.signature, arguments)
+        with default_float_state():  # Python's numbers are rounded to the parameter's type.
+            return check_arguments(self.signature, arguments)
 
     @cached_property
     def _shapes_and_dtypes(self) -> list[tuple[Any, ...]]:

@@ -3,17 +3,20 @@
 import ctypes
 import os
 import threading
+import weakref
 from collections.abc import Iterable, Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
 from llvmlite import binding
 
+from hloopt.core.process import delaying_forks
 from hloopt.errors import Error
 from hloopt.runtime import cache as disk
 from hloopt.runtime import output, runner_library
-from hloopt.runtime.image import Image
+from hloopt.runtime.image import ATTENTION, POLL, RESERVE_STACK, Image
 
 OPENMP_CALLS = {
     "GOMP_parallel_loop_maybe_nonmonotonic_runtime": "hloopt_start_loop",
@@ -26,24 +29,53 @@ LIBC_CALLS = {
     "malloc": "hloopt_allocate_plain",
     "free": "hloopt_release",
 }
-"""What a program calls, and the routine of `pool` that answers."""
-_FOR_PYTHON = ("hloopt_call", "hloopt_reset", "hloopt_release_all")
+"""What a program calls, and the routine of `native` that answers."""
+_GUARDS = (ATTENTION, POLL, RESERVE_STACK)
+_FOR_PYTHON = ("run_on_arrays", "release_all", "initialize", "reset", "use_openmp")
+_LINKS_PER_JIT = 32
+"""A JIT keeps some kilobytes for each library that it has ever linked, so JITs are replaced."""
 
 _library_numbers = count()
-_starting = threading.RLock()
+_linking = threading.RLock()
+_support: list["Library"] = []
+_dropped: list[list[Any]] = []
+"""The code of libraries that have died, each with its JIT, until it can be unloaded."""
 
 
-@cache
-def _jit() -> Any:
+class Library:
+    """It maps exported names to addresses. Its code lives as long as it does."""
+
+    def __init__(self, code: Any, jit: Any) -> None:
+        self._holders = [code, jit]
+        weakref.finalize(self, _unload, self._holders).atexit = False
+
+    def __getitem__(self, name: str) -> int:
+        return int(self._holders[0][name])
+
+    def keep_forever(self) -> None:
+        for holder in self._holders:
+            holder._owned = True
+
+
+def _unload(holders: list[Any]) -> None:
+    """The collector may call this on any thread, so it cannot wait for a fork to pass."""
+    _dropped.append(holders)
+    with delaying_forks(wait=False) as allowed, suppress(IndexError):
+        while allowed:
+            holders = _dropped.pop()
+            holders[0].close()
+            holders.clear()
+
+
+@lru_cache(maxsize=1)
+def _jit(generation: int) -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    jit = binding.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
-    jit._owned = True  # Never disposed of: workers may still be in its code when Python exits.
-    return jit
+    return binding.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
 
 
-def link(image: Image, imports: Mapping[str, int], exports: Iterable[str]) -> Any:
-    """A library, which maps exported names to addresses. Its code lives as long as it does."""
+@delaying_forks()
+def link(image: Image, imports: Mapping[str, int], exports: Iterable[str]) -> Library:
     if any(name.startswith("libxsmm_") for name in image.externals):
         from hloopt.runtime import libxsmm
 
@@ -61,8 +93,9 @@ def link(image: Image, imports: Mapping[str, int], exports: Iterable[str]) -> An
     for name in exports:
         builder.export_symbol(name)
     try:
-        with _starting:
-            return builder.link(_jit(), f"hloopt{next(_library_numbers)}")
+        with _linking:
+            jit = _jit((number := next(_library_numbers)) // _LINKS_PER_JIT)
+            return Library(builder.link(jit, f"hloopt{number}"), jit)
     except RuntimeError as error:
         raise Error(f"cannot link the program: {error}") from None
 
@@ -74,44 +107,48 @@ def _defines(library: ctypes.CDLL, name: str) -> bool:
         return False
 
 
-def support() -> Any:
-    """The library of the process's one thread pool."""
-    with _starting:
-        return _support()
+@delaying_forks()
+def support() -> Library:
+    """The runtime's own native code. The process has one copy, and so one thread pool."""
+    image = _support_image()  # Outside the lock, because building it waits for a turn.
+    with _linking:
+        if not _support:
+            routines = [*OPENMP_CALLS.values(), *LIBC_CALLS.values(), *_GUARDS]
+            library = link(image, {}, [*routines, *(f"hloopt_{name}" for name in _FOR_PYTHON)])
+            library.keep_forever()  # Workers may still be in its code when Python exits.
+            ctypes.CFUNCTYPE(None)(library["hloopt_initialize"])()
+            os.register_at_fork(after_in_child=ctypes.CFUNCTYPE(None)(library["hloopt_reset"]))
+            _support.append(library)
+    return _support[0]
 
 
 @cache
-def _support() -> Any:
-    if (image := disk.fetch("pool")) is None:
-        from hloopt.runtime import pool
+def _support_image() -> Image:
+    if (image := disk.fetch("support")) is None:
+        from hloopt.runtime import native
 
-        disk.store("pool", image := Image([pool.machine_code()]))
-    library = link(image, {}, [*OPENMP_CALLS.values(), *LIBC_CALLS.values(), *_FOR_PYTHON])
-    library._owned = True
-    reset = ctypes.CFUNCTYPE(None)(library["hloopt_reset"])
-    reset()
-    os.register_at_fork(after_in_child=reset)
-    return library
+        disk.store("support", image := Image([native.machine_code()]))
+    return image
 
 
 @cache
-def system_openmp() -> ctypes.CDLL:
+def load_openmp() -> None:
     for name in ("libgomp.so.1", "libomp.so.5", "libomp.so", "libomp.dylib"):
         try:
-            return ctypes.CDLL(name)
+            library = ctypes.CDLL(name)
         except OSError:
             continue
+        use = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+        use(support()["hloopt_use_openmp"])(library.GOMP_parallel, library.omp_get_thread_num)
+        return
     raise Error(
         "no OpenMP runtime was found",
         notes=["install one (apt install libgomp1, or brew install libomp), or leave out --openmp"],
     )
 
 
-def imports(openmp: bool) -> dict[str, int]:
-    """The system's threads know nothing of ours, so with them libc's allocator stays."""
-    foreign = output.FUNCTIONS | runner_library.FUNCTIONS
-    if openmp:
-        foreign |= {name: getattr(system_openmp(), name) for name in OPENMP_CALLS}
+def imports() -> dict[str, int]:
+    foreign, library = output.FUNCTIONS | runner_library.FUNCTIONS, support()
     found = {name: ctypes.cast(f, ctypes.c_void_p).value or 0 for name, f in foreign.items()}
-    ours = {} if openmp else OPENMP_CALLS | LIBC_CALLS
-    return found | {name: support()[routine] for name, routine in ours.items()}
+    ours = OPENMP_CALLS | LIBC_CALLS | {name: name for name in _GUARDS}
+    return found | {name: library[routine] for name, routine in ours.items()}

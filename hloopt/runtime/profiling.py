@@ -47,9 +47,7 @@ def _stated(function: Op, key: str) -> int:
 
 
 def _wrap(unit: Unit, function: llvm.Func, position: int) -> None:
-    """The two trade names in the unit's table, which leaves the user's module as it is."""
-    code = unit.define(f"{function.sym_name}.timed", function.inputs, function.outputs)
-    unit.symbols[function.sym_name], unit.symbols[code.name] = unit.symbols[code.name], function
+    code = unit.define_wrapper(function, "timed")
     start = _now(code)
     call = code.call(code.name, code.entry.args, function.outputs)
     amounts = code("sub", _now(code), start), code.integer(1)

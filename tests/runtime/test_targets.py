@@ -1,6 +1,7 @@
 """Code for other machines and for C programs."""
 
 import platform
+import re
 import shutil
 import subprocess
 
@@ -142,3 +143,36 @@ def test_a_name_that_no_symbol_can_have_runs_but_is_not_exported(name):
     assert runtime.load(module, name)(7) == [7]
     with pytest.raises(hloopt.Error, match="has a name that LLVM cannot give a symbol"):
         runtime.emit(module, "obj")
+
+
+def test_names_that_differ_in_case_get_workspaces_that_are_large_enough():
+    sizes = {"F": 64, "f": 128, "Ab": 256, "aB": 192, "g": 320}
+    text = "".join(
+        f"func.func @{name}(%w: memref<{size}xi8> {{hloopt.workspace}}) {{ return }}\n"
+        for name, size in sizes.items()
+    )
+    macros = re.findall(
+        r"HLOOPT_(\w+)_WORKSPACE_BYTES (\d+)", runtime.header(lowered(text, "host"))
+    )
+    expected = {"F": 128, "f": 128, "AB": 256, "Ab": 256, "aB": 192, "G": 320}
+    assert [(name, int(size)) for name, size in macros] == [*expected.items()]
+
+
+def test_a_c_name_may_not_hide_a_declared_function():
+    text = "func.func private @hloopt_f()\nfunc.func @f() { call @hloopt_f() : () -> ()\n return }"
+    with pytest.raises(hloopt.Error, match="would be hloopt_f in C"):
+        runtime.emit(lowered(text, "host"), "shared")
+
+
+@needs("qemu-aarch64", "aarch64-linux-gnu-as", "aarch64-linux-gnu-ld")
+def test_arm_code_sets_and_restores_the_float_state(tmp_path):
+    text = "func.func @twice(%x: f32) -> f32 { %y = arith.addf %x, %x : f32\n return %y : f32 }"
+    (tmp_path / "program.o").write_bytes(runtime.emit(lowered(text, "neon"), "obj", opt_level=3))
+    # With flushing on, it doubles the subnormal 3. The status is that, plus 16 if it is still on.
+    (tmp_path / "start.s").write_text(""".globl _start
+    _start: mov x0, 1 << 24; msr fpcr, x0; mov w0, 3; fmov s0, w0; bl twice
+      fmov w0, s0; mrs x1, fpcr; add x0, x0, x1, lsr 20; mov x8, 93; svc 0
+    """)
+    for command in ("as start.s -o start.o", "ld start.o program.o -o program"):
+        subprocess.run(f"aarch64-linux-gnu-{command}".split(), cwd=tmp_path, check=True)
+    assert subprocess.run(["qemu-aarch64", tmp_path / "program"]).returncode == 6 + 16

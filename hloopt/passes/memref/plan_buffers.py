@@ -12,6 +12,7 @@ from math import prod
 from typing import NamedTuple
 
 from hloopt.core import attributes, types
+from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func, memref, scf
 from hloopt.dialects.builtin import Module
@@ -45,6 +46,8 @@ def run(module: Module) -> bool:
         is_entry = function.is_public and function.sym_name not in called
         for scope, lifetimes in _lifetimes(function).items():
             offsets, size = _place(lifetimes)
+            if size >= MOST_BYTES:
+                continue  # Each stays an allocation, which fails if it is reached.
             if scope is function and is_entry:
                 arena = _workspace(function, size)
             elif size <= _MOST_ON_STACK and not scope.find(func.Call):
@@ -137,7 +140,7 @@ def _lets_escape(op: Op, buffer: Value) -> bool:
 def _place(lifetimes: list[Lifetime]) -> tuple[list[int], int]:
     """The lowest offset that is free for each, so that memory is reused while still cached."""
     offsets, size = [], 0
-    holes: list[tuple[int, int]] = [(0, 1 << 70)]
+    holes: list[tuple[int, int]] = [(0, 1 + sum(lifetime.size for lifetime in lifetimes))]
     live: list[tuple[int, int, int]] = []
     for lifetime in lifetimes:
         while live and live[0][0] < lifetime.first:

@@ -16,9 +16,9 @@ class DeviceKernel(Kernel):
     def _imports(self) -> dict[str, int]:
         return super()._imports() | self._session.routines
 
-    def _run(self, record: int) -> None:
+    def _run(self, record: int, arrays: int) -> None:
         with self._session.turn():
             try:
-                super()._run(record)
+                super()._run(record, arrays)
             except Error as error:
                 raise self._session.failure or error from None

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial, reduce
+from math import prod
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute
 
 from hloopt.core import attributes, types
+from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Form, Op, OpT, Region, Value
-from hloopt.core.types import DYNAMIC, Type, i64
+from hloopt.core.types import DYNAMIC, Type, f64, i64
 from hloopt.dialects import llvm
 from hloopt.dialects.builtin import Module
 from hloopt.ir.symbols import Namer, symbol_table
@@ -42,6 +45,13 @@ class Unit:
         """The names of the symbols added on demand, by what they were made for."""
         self.forms: dict[tuple[Any, ...], Form] = {}
 
+    @staticmethod
+    def over(module: Module) -> "Unit":
+        """One that sees a module's symbols, but leaves the module as it is."""
+        unit = Unit(Module.empty())
+        unit.symbols.update(symbol_table(module))
+        return unit
+
     def add(self, name: str, op: OpT) -> OpT:
         self.symbols[name] = op
         return self.module.block.append(op)
@@ -56,6 +66,12 @@ class Unit:
             linkage="internal",
         )
         return Code(self, self.add(name, function).block, name)
+
+    def define_wrapper(self, function: llvm.Func, suffix: str) -> "Code":
+        """A function that takes this one's place in `symbols`, where this one gets the new name."""
+        code = self.define(f"{function.sym_name}.{suffix}", function.inputs, function.outputs)
+        self.symbols[function.sym_name], self.symbols[code.name] = self.symbols[code.name], function
+        return code
 
     def external(self, symbol: str, inputs: Sequence[Type], outputs: Sequence[Type]) -> str:
         """The name by which to call a function of libc, libm or the OpenMP runtime."""
@@ -180,6 +196,15 @@ class Code:
             )
             code.do(llvm.Unreachable)
         self.call(self.unit.made["require"], [condition, self.address_of(self.unit.text(message))])
+
+    def require_small(self, factors: Sequence[Index], message: str) -> None:
+        """Stop the program if the product of these sizes might wrap round to a plausible one."""
+        if any(factor.base is not None for factor in factors) or not (
+            0 <= prod(factor.shift for factor in factors) < MOST_BYTES
+        ):
+            floats = [self("uitofp", self.number(factor), to=f64) for factor in factors]
+            total, most = reduce(partial(self, "fmul"), floats), attributes.scalar(MOST_BYTES, f64)
+            self.require(self(llvm.FCmp, total, self.constant(most), predicate="olt"), message)
 
     # The prologue
 

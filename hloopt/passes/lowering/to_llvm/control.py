@@ -6,6 +6,7 @@ from math import prod
 from xdsl.ir import Attribute
 
 from hloopt.core import attributes, types
+from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Region
 from hloopt.core.types import Type
 from hloopt.dialects import cf, func, llvm, ub
@@ -33,6 +34,8 @@ def _argument_attributes(op: func.Func) -> list[dict[str, Attribute]]:
             if not (types.is_memref(type_) and types.is_static(type_)):
                 raise op.error("needs a memref of static shape as its workspace")
             size = prod(types.shape_of(type_)) * types.byte_width(type_)
+            if size >= MOST_BYTES:
+                raise op.error(f"is out of memory for a workspace of {size:,} bytes")
             entries[WORKSPACE] = attributes.integer(size)
         flat += [entries, *({} for _ in flat_types([type_])[1:])]
     return flat

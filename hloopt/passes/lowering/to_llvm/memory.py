@@ -1,14 +1,14 @@
 """memref. A view emits only the arithmetic that its dynamic offsets need."""
 
-from functools import partial, reduce
 from math import prod
 from typing import Any
 
 from hloopt.core import attributes, types
 from hloopt.core.attributes import Dense
 from hloopt.core.interning import spell
+from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Op, Region, Value
-from hloopt.core.types import DYNAMIC, f64, i8, i32, i64
+from hloopt.core.types import DYNAMIC, i8, i32, i64
 from hloopt.dialects import llvm, memref
 from hloopt.dialects.common import layouts
 from hloopt.dialects.common.shaped import merge_sizes
@@ -32,7 +32,6 @@ rule = rules_into(RULES)
 
 _ALIGNMENT = 64
 """Of heap buffers and globals: a cache line, and the widest vector."""
-_MOST_BYTES = 1 << 62
 
 
 # Making buffers
@@ -44,7 +43,13 @@ def _sizes(c: Conversion, op: memref.Allocation) -> list[Index]:
         placement(type_)[0] or contiguous_rank(type_) < op.result.rank
     ):
         raise op.error(f"can be compiled only with a dense layout, not {spell(type_)}")
-    return [*map(c.index, op.mixed_sizes)]
+    sizes = [*map(c.index, op.mixed_sizes)]
+    c.code.require_small([*sizes, known(stored_bytes(op.result.element))], _no_memory(op))
+    return sizes
+
+
+def _no_memory(op: Op) -> str:
+    return f"out of memory for a {spell(op.result.type)}"
 
 
 @rule(memref.Alloca)
@@ -61,20 +66,14 @@ def _on_stack(c: Conversion, op: memref.Alloca) -> Lowered:
 @rule(memref.Alloc)
 def _on_heap(c: Conversion, op: memref.Alloc) -> Lowered:
     code, sizes, alignment = c.code, _sizes(c, op), max(op.alignment or 0, _ALIGNMENT)
-    factors = [*sizes, known(stored_bytes(op.result.element))]
-    size, failure = code.product(factors), f"out of memory for a {spell(op.result.type)}"
-    if size.base is not None or prod(factor.shift for factor in factors) >= _MOST_BYTES:
-        # In f64 the product cannot wrap round to a size that would be granted.
-        floats = [code("uitofp", code.number(factor), to=f64) for factor in factors]
-        total, most = reduce(partial(code, "fmul"), floats), attributes.scalar(_MOST_BYTES, f64)
-        code.require(code(llvm.FCmp, total, code.constant(most), predicate="olt"), failure)
+    size = code.product([*sizes, known(stored_bytes(op.result.element))])
     # C wants a multiple of the alignment, and may answer a request for nothing with null.
     padded = code("and", code.number(code.plus(size, known(alignment))), code.integer(-alignment))
     pointer = code.call_external(
         "aligned_alloc", [code.integer(alignment), padded], llvm.ptr
     ).result
     found = code(llvm.ICmp, pointer, code(llvm.Zero, to=llvm.ptr), predicate="ne")
-    code.require(found, failure)
+    code.require(found, _no_memory(op))
     return code.dense_buffer(pointer, sizes)
 
 
@@ -87,6 +86,8 @@ def _free(c: Conversion, op: memref.Dealloc) -> None:
 def _global(c: Conversion, op: memref.Global) -> None:
     element, value = types.element_of(op.memref_type), op.initial_value
     count, width = prod(types.shape_of(op.memref_type)), stored_bytes(element)
+    if count * width >= MOST_BYTES:
+        raise op.error(f"is too large: it would take {count * width:,} bytes")
     stored = stored_type(element)
     if width > 8 or types.is_vector(element):
         stored, count = i8, count * width

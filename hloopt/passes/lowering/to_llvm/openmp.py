@@ -46,6 +46,8 @@ def _parallel(c: Conversion, op: omp.Parallel) -> None:
         [_number(c, value) for value in field.of(nest)] for field in nest.operand_fields
     )
     trips = [_trips(outer, *bounds) for bounds in zip(lower, upper, steps)]
+    if trips[1:]:
+        outer.require_small(trips, "a parallel loop has too many iterations to count")
     spaces = [[with_values(n, receive) for n in space] for space in zip(lower, steps, trips)]
     _claim_and_run(inner, nest, spaces)  # type: ignore[arg-type]
 

@@ -6,13 +6,26 @@ from functools import cache
 from typing import Any
 
 from hloopt.core.nodes import Block, Region, Value
-from hloopt.core.types import Type, i8, i64
+from hloopt.core.types import Type, i8, i32, i64
 from hloopt.dialects import func, llvm, scf
 from hloopt.emit import Builder, Term
 from hloopt.passes.lowering.to_llvm.code import Unit
 
 Word = Term | int
 """Every integer and address is an i64. 64-bit calling conventions pass them all alike."""
+
+ROUTINES: dict[str, Callable[..., Word | None]] = {}
+
+
+def routine(body: Callable[..., Word | None]) -> Callable[..., Word | None]:
+    """Each is exported, and called by the others, as `hloopt_<name>`."""
+    ROUTINES[f"hloopt_{body.__name__}"] = body
+    return body
+
+
+def succeeded(status: Term) -> Term:
+    """Whether a C function returned the `int` zero."""
+    return status.to(i32).eq(0)
 
 
 class Routine:
@@ -53,7 +66,7 @@ class Routine:
         fields: dict[str, Any] = {"op_bundle_sizes": (), "to": i64}
         if isinstance(function, Term):
             values.insert(0, self.pointer(function))
-        elif isinstance(self.unit.symbols.get(function), func.Func):
+        elif function.startswith("hloopt_"):
             fields["callee"] = function
         else:
             fields["callee"] = self.unit.external(function, [i64] * len(args), [i64])
