@@ -37,7 +37,9 @@ def constant_of(value: Value) -> int | None:
     return None if op is None else int(attributes.number_of(op.value))
 
 
-def long_loops(body: Region, work_in: Callable[[Block], int]) -> tuple[list[Loop], int]:
+def long_loops(
+    body: Region, work_in: Callable[[Block], int], iterations_of: Callable[[Loop], int]
+) -> tuple[list[Loop], int]:
     """The loops that are not known to be short, and the work of the whole body."""
     order = reverse_postorder(body)
     rank = {block: position for position, block in enumerate(order)}
@@ -69,7 +71,7 @@ def long_loops(body: Region, work_in: Callable[[Block], int]) -> tuple[list[Loop
         entries = [block for block in sources[header] if rank[block] < rank[header]]
         counter = _counter(header, latches, rank) if one_entrance else None
         loop = Loop(header, entries, latches, work[header], innermost, counter)
-        work[header] = min(_most_iterations(loop) * loop.iteration, LONG)
+        work[header] = min(iterations_of(loop) * loop.iteration, LONG)
         if work[header] == LONG:
             found.append(loop)
     return found, min(sum(work.values()), LONG)
@@ -91,7 +93,8 @@ def _counter(header: Block, latches: list[Block], rank: dict[Block, int]) -> Cou
     return None
 
 
-def _most_iterations(loop: Loop) -> int:
+def most_iterations(loop: Loop) -> int:
+    """`LONG` unless its bounds are constants."""
     if (counter := loop.counter) is None:
         return LONG
     bound, most = constant_of(counter.test.rhs), 1

@@ -90,7 +90,7 @@ def _prepare(module: Module, entry: str, profile: bool) -> tuple[Image, Translat
     sections = profiling.instrument(unit, function) if profile else ()
     wrapper = unit.define(ENTRY, [llvm.ptr])
     interface.write_wrapper(wrapper, function)
-    add_guards(unit, wrapper.name)
+    image = image._replace(may_be_long=add_guards(unit, wrapper.name))
     exported = {wrapper.name: ENTRY, **({COUNTERS: COUNTERS} if profile else {})}
     translator = Translator(unit.symbols, _runnable_target(module), exported, in_pieces=True)
     return image._replace(flops=recorded_flops(function), sections=sections), translator

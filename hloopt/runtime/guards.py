@@ -4,25 +4,27 @@ They go into copies of its functions, so they are no part of the printed IR.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeGuard
 
-from hloopt.codegen.loops import LONG, Counter, Loop, constant_of, long_loops
+from hloopt.codegen.loops import LONG, Counter, Loop, constant_of, long_loops, most_iterations
 from hloopt.codegen.translation import LIKELY, is_defined, size_and_alignment
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.core.types import i64
 from hloopt.dialects import llvm
 from hloopt.passes.lowering.to_llvm.code import Code, Unit
-from hloopt.passes.lowering.to_llvm.openmp import NEXT
+from hloopt.passes.lowering.to_llvm.openmp import END, NEXT, START
 from hloopt.runtime.image import ATTENTION, POLL, RESERVE_STACK
 
 _MOVES = {llvm.INTRINSICS[name] for name in ("memcpy", "memmove", "memset")}
 _NOTABLE = {llvm.Call, llvm.AddressOf, llvm.Alloca}
 
 
-def add_guards(unit: Unit, entry: str) -> None:
-    """To the functions that `entry` leads to."""
-    _Guards(unit).visit(entry)
+def add_guards(unit: Unit, entry: str) -> bool:
+    """To the functions that `entry` leads to. Returns whether a call of it may be long."""
+    (guards := _Guards(unit)).visit(entry)
+    return guards.work[entry] == LONG
 
 
 class _Guards:
@@ -33,8 +35,9 @@ class _Guards:
         self.recursive: set[str] = set()
         """At least one function of each cycle of calls."""
 
-    def visit(self, name: str) -> None:
-        """Callees first, since the length of a loop depends on what it calls."""
+    def visit(self, name: str, shared: int = LONG) -> None:
+        """Callees first, since the length of a loop depends on what it calls. `shared` is the
+        number of iterations, if the function is the body of a parallel loop."""
         function = self.unit.symbols[name]
         if name in self.unfinished:
             self.recursive.add(name)
@@ -49,14 +52,17 @@ class _Guards:
             if isinstance(op, llvm.Alloca):
                 allocas += [op] * _grows_stack(op)
             elif isinstance(op, llvm.AddressOf):
-                self.visit(op.global_name)
+                self.visit(op.global_name, _iterations_started(op.result.only_user))
             elif isinstance(op, llvm.Call) and op.callee is not None:
                 self.visit(op.callee)
             else:  # A pointer may lead anywhere.
                 self.recursive.add(name)
         self.unfinished.remove(name)
-        loops, self.work[name] = long_loops(function.body, self._work_in)
-        loops = [loop for loop in loops if not _claims_work(loop.header)]
+        loops, self.work[name] = long_loops(
+            function.body, self._work_in, partial(_iterations_of, shared)
+        )
+        # The pool polls whenever a thread asks it for iterations.
+        loops = [loop for loop in loops if not any(map(_claims_iterations, loop.header))]
         if loops or allocas or name in self.recursive:
             twins: dict[Any, Any] = {}
             self.unit.symbols[name] = function = function.copy(twins)
@@ -73,16 +79,41 @@ class _Guards:
         work = len(ops)
         for op in () if isinstance(ops[-1], llvm.Unreachable) else ops:
             if type(op) is llvm.Call:
-                work += self.work.get(op.callee or "", LONG)
+                work += self._work_of(op)
             elif type(op) in _MOVES:
                 size = constant_of(op.args[2])
                 work += LONG if size is None else abs(size) // 8
         return work
 
+    def _work_of(self, call: llvm.Call) -> int:
+        if call.callee == START and call.args and (body := call.args[0].made_by(llvm.AddressOf)):
+            return self.work.get(body.global_name, LONG)
+        return 1 if call.callee in (NEXT, END) else self.work.get(call.callee or "", LONG)
 
-def _claims_work(block: Block) -> bool:
-    """The pool polls whenever a thread asks it for iterations."""
-    return any(isinstance(op, llvm.Call) and op.callee == NEXT for op in block)
+
+# Parallel loops
+
+
+def _claims_iterations(op: Op) -> bool:
+    return isinstance(op, llvm.Call) and op.callee == NEXT
+
+
+def _iterations_started(op: Op | None) -> int:
+    if isinstance(op, llvm.Call) and op.callee == START:
+        match [*map(constant_of, op.args[3:6])]:
+            case [0, int(count), 1]:
+                return max(count, 1)
+    return LONG
+
+
+def _iterations_of(shared: int, loop: Loop) -> int:
+    """A parallel body claims runs of iterations in one loop, and goes through a run in another."""
+    if any(map(_claims_iterations, loop.header)):
+        return 1
+    bound = loop.counter.test.rhs.made_by(llvm.Load) if loop.counter else None
+    if bound is not None and any(map(_claims_iterations, bound.addr.users)):
+        return shared
+    return most_iterations(loop)
 
 
 # Polls

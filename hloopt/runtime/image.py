@@ -58,6 +58,8 @@ class Image(NamedTuple):
     flops: int | None = None
     externals: tuple[str, ...] = ()
     """The symbols that it declares and does not define."""
+    may_be_long: bool = False
+    """Whether a call can outlast some milliseconds, and so should watch for Ctrl-C."""
     sections: tuple[Section, ...] = ()
 
     def to_bytes(self) -> bytes:

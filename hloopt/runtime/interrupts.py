@@ -7,7 +7,6 @@ from threading import get_ident, main_thread
 _raised: list[BaseException] = []
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int)
 def _on_interrupt() -> bool:
     """An exception cannot pass through native code, so it is kept until the program has stopped."""
     try:
@@ -18,7 +17,8 @@ def _on_interrupt() -> bool:
     return False
 
 
-_CALLBACK = ctypes.cast(_on_interrupt, ctypes.c_void_p).value or 0
+_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int)(_on_interrupt)
+_CALLBACK = ctypes.cast(_FUNCTION, ctypes.c_void_p).value or 0
 
 
 def callback() -> int:

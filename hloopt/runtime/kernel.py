@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
 from hloopt.runtime import buffers, interrupts, linker
-from hloopt.runtime.image import COUNTERS, ENTRY, POLL, RESERVE_STACK, Image, Slot
+from hloopt.runtime.image import COUNTERS, ENTRY, Image, Slot
 from hloopt.runtime.threads import Stack, checked_count
 
 if TYPE_CHECKING:
@@ -30,8 +30,6 @@ _RUN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 _ONLY_ARRAYS = {np.ndarray}
 _BLOCKS = 6
 """The position of `blocks` in a `native.records.Call`."""
-_POLLING = {POLL, RESERVE_STACK, *linker.OPENMP_CALLS}
-"""A program that calls none of these is short, and saves the cost of watching for Ctrl-C."""
 
 
 class Timing(NamedTuple):
@@ -63,7 +61,6 @@ class Kernel:
         self._call = _RUN(support["hloopt_run_on_arrays"])
         self._release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(support["hloopt_release_all"])
         self._header = [self._library[ENTRY], self.threads, *stack, bool(openmp)]
-        self._polls = not _POLLING.isdisjoint(image.externals)
         self._workspaces: list[Array] = []
 
         writes = any(slot.mutable for slot in self.inputs)
@@ -99,7 +96,7 @@ class Kernel:
         workspace = self._take_workspace()
         places = self._places() if self._returns else ()
         arrays = [*passed, *results, *workspace, *places]
-        on_interrupt = self._polls and interrupts.callback()
+        on_interrupt = self._image.may_be_long and interrupts.callback()
         record = words("Q", [*self._header, on_interrupt, 0, 0, 0, 0, *map(id, arrays)])
         try:
             self._run(record.buffer_info()[0], len(arrays))

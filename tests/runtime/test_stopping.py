@@ -13,6 +13,7 @@ import pytest
 import hloopt
 from hloopt import runtime
 from hloopt.ir.text import read
+from hloopt.runtime.image import POLL
 
 pytestmark = pytest.mark.usefixtures("interruptible")
 OPENMP = pytest.param(True, marks=pytest.mark.skipif(not find_library("gomp"), reason="no libgomp"))
@@ -100,9 +101,11 @@ def test_ctrl_c_stops_openmp_threads(openmp):
         f"""%n2 = arith.constant 60000 : index
         scf.for %i = %c0 to %n2 step %c1 {{ scf.for %j = %c0 to %n2 step %c1 {{
           scf.for %k = %c0 to %n2 step %c1 {{ {ADD} }} }} }}""",
+        f"""%k = arith.constant {FOREVER} : index
+        scf.parallel (%i) = (%c0) to (%k) step (%c1) {{ {ADD} }}""",
         "scf.for %i = %c0 to %n step %c1 { vector.print %i : index }",
     ],
-    ids=["constant_bounds", "printing"],
+    ids=["constant_bounds", "constant_parallel", "printing"],
 )
 def test_ctrl_c_stops_other_loops(body):
     kernel = build(body)
@@ -274,3 +277,24 @@ def test_a_parallel_loop_whose_count_overflows_is_an_error():
     kernel = build(f"scf.parallel (%i, %j) = (%c0, %c0) to (%n, %n) step (%c1, %c1) {{ {ADD} }}")
     with pytest.raises(hloopt.Error, match="too many iterations"):
         kernel(1 << 32, np.zeros(2, np.int64))
+
+
+def test_short_loops_have_no_polls():
+    body = """%k = arith.constant 1000 : index
+    scf.parallel (%i) = (%c0) to (%k) step (%c1) { scf.for %j = %c0 to %k step %c2 {
+      memref.store %one, %state[%c1] : memref<2xi64> } }"""
+    short, long = (build(text)._image for text in (body, FOR))
+    assert (short.may_be_long, POLL in short.externals) == (False, False)
+    assert (long.may_be_long, POLL in long.externals) == (True, True)
+
+
+def test_ctrl_c_stops_a_loop_with_two_entrances():
+    kernel = build("""%go = arith.cmpi eq, %n, %c0 : index
+      cf.cond_br %go, ^a, ^b
+    ^a:
+      cf.cond_br %go, ^done, ^b
+    ^b:
+      cf.br ^a
+    ^done:""")
+    with ctrl_c_while_running() as state, pytest.raises(KeyboardInterrupt):
+        kernel(FOREVER, state)

@@ -15,7 +15,7 @@ def define_swap(unit: Unit, target: Target) -> str:
     code = unit.define("hloopt_swap_float_state", [i64], [i64])
     (new,) = code.entry.args
     if target.architecture == "aarch64":
-        old = _intrinsic(code, "aarch64.get.fpcr", [], i64).result
+        old: Value = _intrinsic(code, "aarch64.get.fpcr", [], i64).result
         _intrinsic(code, "aarch64.set.fpcr", [new])
     else:
         place = code.slot(i32)
