@@ -28,7 +28,6 @@ class Loop(NamedTuple):
     """The blocks that branch back to the header."""
     iteration: int
     """The work of one iteration."""
-    innermost: bool
     counter: Counter | None
 
 
@@ -50,12 +49,11 @@ def long_loops(
     # Inner loops come first. Each is merged into its header, which takes over its work.
     work = {block: work_in(block) for block in order}
     merged: dict[Block, Block] = {}
-    headers: set[Block] = set()
     found = []
     for header in reversed(order):
         if not (latches := [block for block in sources[header] if rank[block] >= rank[header]]):
             continue
-        pending, innermost, one_entrance = [*latches], True, True
+        pending, one_entrance = [*latches], True
         while pending:
             block = pending.pop()
             while block in merged:
@@ -65,12 +63,10 @@ def long_loops(
             elif block is not header:
                 merged[block] = header
                 work[header] += work.pop(block)
-                innermost &= block not in headers
                 pending += sources[block]
-        headers.add(header)
         entries = [block for block in sources[header] if rank[block] < rank[header]]
         counter = _counter(header, latches, rank) if one_entrance else None
-        loop = Loop(header, entries, latches, work[header], innermost, counter)
+        loop = Loop(header, entries, latches, work[header], counter)
         work[header] = min(iterations_of(loop) * loop.iteration, LONG)
         if work[header] == LONG:
             found.append(loop)
@@ -94,17 +90,35 @@ def _counter(header: Block, latches: list[Block], rank: dict[Block, int]) -> Cou
 
 
 def most_iterations(loop: Loop) -> int:
-    """`LONG` unless its bounds are constants."""
+    """`LONG` unless its bounds say otherwise."""
     if (counter := loop.counter) is None:
         return LONG
-    bound, most = constant_of(counter.test.rhs), 1
+    most = 1
     for block in loop.entries:
         branch = block.last
         assert isinstance(branch, llvm.Branch)
         for target, values in zip(branch.targets, branch.edges()):
             if target is loop.header:
-                start = constant_of(values[counter.position])
-                if start is None or bound is None or bound < 0:
+                if (span := _most_between(values[counter.position], counter.test.rhs)) is None:
                     return LONG
-                most = max(most, -((start - bound) // counter.step))
+                most = max(most, -(-span // counter.step))
     return most
+
+
+def _most_between(start: Value, bound: Value) -> int | None:
+    """Besides constant bounds, it knows the loop over what a vectorised one has left."""
+    first, last = constant_of(start), constant_of(bound)
+    if first is not None and last is not None:
+        return last - first if last >= 0 else None
+    size, unit = _rounded_down(start)
+    return unit if size is bound or size is _rounded_down(bound)[0] else None
+
+
+def _rounded_down(value: Value) -> tuple[Value, int]:
+    """`n` and `2 ** k`, if the value is `(n >> k) * 2 ** k`."""
+    if (product := value.made_by(llvm.Mul)) and (shift := product.lhs.op) is not None:
+        unit = constant_of(product.rhs) or 0
+        bits = constant_of(shift.args[1]) if shift.name in ("llvm.ashr", "llvm.lshr") else None
+        if bits is not None and 0 <= bits < 63 and unit == 1 << bits:
+            return shift.args[0], unit
+    return value, 1

@@ -121,7 +121,7 @@ def _iterations_of(shared: int, loop: Loop) -> int:
 
 def _poll_in(code: Code, loop: Loop, twins: dict[Any, Any]) -> None:
     header, counter = twins[loop.header], loop.counter
-    if counter is None or not loop.innermost or loop.iteration >= LONG // 2:
+    if counter is None or loop.iteration >= LONG // 2:
         check = _block_like(code, header)
         _poll_and_jump(code, header, check.args)
         for latch in loop.latches:
