@@ -15,6 +15,7 @@ from hloopt.passes.preprocess.expansions import (  # noqa: F401
     shorthands,
 )
 from hloopt.passes.preprocess.expansions.custom_calls import KNOWN_CALLS
+from hloopt.passes.preprocess.expansions.platforms import trap_other_platforms
 from hloopt.passes.preprocess.expansions.storage import StorageSplitter
 from hloopt.passes.preprocess.expansions.table import (
     EXPANSIONS,
@@ -32,7 +33,7 @@ _STORAGE_OPS = (
 
 
 def expand_stablehlo(module: Module) -> bool:
-    changed = _refine_shapes(module)
+    changed = _refine_shapes(module) | trap_other_platforms(module)
     ops = [op for op in module.descendants() if is_exotic(op) or isinstance(op, hlo.HloOp)]
     for op in ops:
         if is_exotic(op) and not _is_expandable(op):
