@@ -16,10 +16,12 @@ from hloopt.core.interning import spell
 from hloopt.core.numbers import dtype_of
 from hloopt.core.types import Type
 from hloopt.errors import Error
+from hloopt.ir.calling_convention import CallingConvention
 from hloopt.ir.fillers import filled
 
 Array = NDArray[Any]
 
+_NPY = np.lib.format.MAGIC_PREFIX
 _MOST_ELEMENTS = 1 << 48
 _SHOWN = 6
 """Elements in a summary."""
@@ -38,24 +40,42 @@ def made_up(inputs: Sequence[Type], pattern: str, seed: int) -> list[Array]:
     return [filled(type_, pattern, generator) for type_ in inputs]
 
 
-def load(path: str, inputs: Sequence[Type]) -> list[Array]:
-    names = [f"arg{position}" for position in range(len(inputs))]
+def load(path: str, inputs: Sequence[Type], convention: CallingConvention | None) -> list[Array]:
+    """The arguments in a file that `np.save` or `np.savez` wrote."""
+    stored = _stored_arrays(path)
+    prefix = "arr_" if "arr_0" in stored and "arg0" not in stored else "arg"
+    given = {name for name in stored if name.startswith(prefix)}
+    wanted: Sequence[Type | None] = inputs
+    if convention and (len(given) == convention.arguments or len(given) != len(inputs)):
+        wanted = convention.passed(inputs)
+    names = [f"{prefix}{position}" for position in range(len(wanted))]
+    if given != set(names):
+        odd = min(given ^ set(names))
+        raise Error(
+            f"'{path}' has {'an extra' if odd in given else 'no'} array '{odd}'",
+            notes=[
+                f"the function takes ({types.spell_all(inputs)})",
+                "save them in order with np.savez(path, x, y), or name them arg0, arg1, ...",
+            ],
+        )
+    return [
+        stored[name] if type_ is None else _restored(stored[name], type_)
+        for name, type_ in zip(names, wanted)
+    ]
+
+
+def _stored_arrays(path: str) -> dict[str, Array]:
     try:
         with open(path, "rb") as file:
-            if not zipfile.is_zipfile(file):
-                raise Error(f"'{path}' is not an .npz file")
-            file.seek(0)
-            stored = np.load(file, allow_pickle=False)
-            if (given := {n for n in stored if n.startswith("arg")}) != set(names):
-                odd = min(given ^ set(names))
-                raise Error(
-                    f"'{path}' has {'an extra' if odd in given else 'no'} array '{odd}'",
-                    notes=[
-                        f"the function takes ({types.spell_all(inputs)})",
-                        "name them as in np.savez(path, arg0=x, arg1=y)",
-                    ],
-                )
-            return [_restored(stored[name], type_) for name, type_ in zip(names, inputs)]
+            # NumPy seeks, which a pipe cannot.
+            source = file if file.seekable() else io.BytesIO(file.read())
+            if not source.read(len(_NPY)).startswith((_NPY, b"PK")):
+                raise Error(f"'{path}' is not an .npz file, nor an .npy file")
+            source.seek(0)
+            stored = np.load(source, allow_pickle=False)
+            if isinstance(stored, np.ndarray):
+                return {"arg0": stored}
+            return {name: stored[name] for name in stored if name.startswith(("arg", "arr_"))}
     except OSError as error:
         raise Error(f"cannot read '{path}': {error.strerror or error}") from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
@@ -80,6 +100,7 @@ def _storable(array: Array) -> Array:
 
 def _restored(array: Array, type_: Type) -> Array:
     dtype = dtype_of(type_)
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if _is_foreign(dtype) and array.dtype == np.float32:
         return array.astype(dtype)
     # Saving such an array as it is leaves nameless bytes.

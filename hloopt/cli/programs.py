@@ -69,7 +69,7 @@ class Job(NamedTuple):
         from hloopt import runtime
 
         kernel = runtime.cached(key, threads=run.threads, openmp=run.openmp)
-        return None if kernel is None else Program(entry, kernel.signature, kernel, kernel.flops)
+        return None if kernel is None else Program.of(entry, kernel)
 
     def _compiled(self, module: Module, entry: str) -> Program:
         from hloopt import runtime
@@ -84,17 +84,19 @@ class Job(NamedTuple):
             profile=run.profile,
             cache_key=self._key(entry),
         )
-        return Program(entry, kernel.signature, kernel, kernel.flops)
+        return Program.of(entry, kernel)
 
 
 def _interpreted(module: Module, entry: str) -> Program:
     from hloopt import interpreter
     from hloopt.interpreter.boundary import flat_signature
     from hloopt.ir.flops import flops_of
-    from hloopt.ir.signature import entry_function
+    from hloopt.ir.signature import convention_of, entry_function
     from hloopt.ir.symbols import symbol_table
 
     function = entry_function(module, entry)
     flops = flops_of(function, symbol_table(module))
-    signature = flat_signature(function)
-    return Program(entry, signature, lambda *a: interpreter.run(module, entry, a), flops)
+    signature, convention = flat_signature(function), convention_of(function)
+    return Program(
+        entry, signature, lambda *a: interpreter.run(module, entry, a), flops, convention
+    )

@@ -29,7 +29,9 @@ _FILE = click.Path(readable=False)
     metavar="NAME",
     help="The function to run.  [default: main]",
 )
-@click.option("--input", type=_FILE, metavar="FILE.npz", help="The arguments: arg0, arg1, ...")
+@click.option(
+    "--input", type=_FILE, metavar="FILE.npz", help="The arguments, from np.savez or np.save."
+)
 @click.option("--output", type=_FILE, metavar="FILE.npz", help="Save the results: out0, out1, ...")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Make up random arguments.")
 @click.option(

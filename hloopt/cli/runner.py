@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from statistics import median
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.dialects.builtin import FunctionType
 
@@ -17,6 +17,10 @@ from hloopt.cli.flags import RunFlags
 from hloopt.cli.streams import write_text
 from hloopt.cli.terminal import scaled, show_table
 from hloopt.core.interning import spell
+from hloopt.ir.calling_convention import CallingConvention
+
+if TYPE_CHECKING:
+    from hloopt.runtime import Kernel
 
 
 class Program(NamedTuple):
@@ -25,16 +29,23 @@ class Program(NamedTuple):
     call: Any
     """A `Kernel`, or the interpreter."""
     flops: int | None
+    convention: CallingConvention | None
+
+    @staticmethod
+    def of(entry: str, kernel: "Kernel") -> "Program":
+        return Program(entry, kernel.signature, kernel, kernel.flops, kernel.convention)
 
 
-def arguments_for(signature: FunctionType, run: RunFlags) -> list[Array]:
-    if run.input is None:
-        return arrays.made_up(signature.inputs.data, run.pattern, run.seed or 0)
-    return arrays.load(run.input, signature.inputs.data)
+def arguments_for(program: Program, run: RunFlags) -> list[Array]:
+    inputs, convention = program.signature.inputs.data, program.convention
+    if run.input is not None:
+        return arrays.load(run.input, inputs, convention)
+    made = arrays.made_up(inputs, run.pattern, run.seed or 0)
+    return convention.passed(made) if convention else made
 
 
 def run_program(program: Program, compile_seconds: float, run: RunFlags) -> None:
-    arguments, outputs = arguments_for(program.signature, run), program.signature.outputs.data
+    arguments, outputs = arguments_for(program, run), program.signature.outputs.data
     call = partial(program.call, *arguments)
     with _interruptible():
         results = call()

@@ -11,7 +11,7 @@ import numpy as np
 from hloopt import runtime
 from hloopt.cli.arrays import Array
 from hloopt.cli.programs import Job
-from hloopt.cli.runner import arguments_for, timed
+from hloopt.cli.runner import Program, arguments_for, timed
 from hloopt.cli.streams import write_text
 from hloopt.cli.terminal import scaled, show_message
 from hloopt.core.numbers import finfo
@@ -53,7 +53,8 @@ class Tuner:
             raise Error("--tune needs IR on tensors, and --pack or --tile-and-fuse in the pipeline")
         kernel = self._compile(self._start)
         pattern = job.run.init_type or "normal"  # With all ones, wrong indices give right answers.
-        self._arguments = arguments_for(kernel.signature, job.run._replace(init_type=pattern))
+        program = Program.of(job.run.entry or "main", kernel)
+        self._arguments = arguments_for(program, job.run._replace(init_type=pattern))
         self._first = _Trial(self._start, partial(kernel, *self._arguments))
         self._expected = self._first.call()
 

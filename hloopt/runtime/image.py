@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hloopt.ir.calling_convention import CallingConvention
+
 ENTRY = "hloopt_entry"
 """The exported function. It takes an array of pointers: one to the data of each argument of
 the LLVM function, then one to a place for each value that this returns."""
@@ -61,6 +63,7 @@ class Image(NamedTuple):
     may_be_long: bool = False
     """Whether a call can outlast some milliseconds, and so should watch for Ctrl-C."""
     sections: tuple[Section, ...] = ()
+    convention: CallingConvention | None = None
 
     def to_bytes(self) -> bytes:
         header = json.dumps([[len(code) for code in self.objects], *self[1:]])
@@ -69,14 +72,19 @@ class Image(NamedTuple):
     @staticmethod
     def from_bytes(data: bytes) -> "Image":
         header, _, code = data.partition(b"\n")
-        sizes, signature, inputs, outputs, *plain, sections = _tuples(json.loads(header))
+        sizes, signature, inputs, outputs, *plain, sections, convention = _tuples(
+            json.loads(header)
+        )
         return Image(
             [code[start:end] for start, end in pairwise(accumulate(sizes, initial=0))],
             signature,
             tuple(Slot(*slot) for slot in inputs),
             tuple(Slot(*slot) for slot in outputs),
             *plain,
-        )._replace(sections=tuple(Section(*section) for section in sections))
+        )._replace(
+            sections=tuple(Section(*section) for section in sections),
+            convention=convention and CallingConvention(*convention),
+        )
 
 
 def _tuples(item: Any) -> Any:

@@ -7,7 +7,7 @@ from hloopt.core.interning import spell
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects import llvm
 from hloopt.errors import Error
-from hloopt.ir.signature import RESULT, WORKSPACE, signature_of
+from hloopt.ir.signature import RESULT, WORKSPACE, convention_of, signature_of
 from hloopt.passes.lowering.helpers import contiguous_rank
 from hloopt.passes.lowering.to_llvm.code import Code
 from hloopt.passes.lowering.to_llvm.values import placement, register_type
@@ -43,7 +43,8 @@ def describe(function: llvm.Func) -> Image:
         raise function.error(f"has parameters that do not fit its signature, {spell(signature)}")
     if any(None in slot.shape and not slot.returned for slot in outputs):
         raise function.error("cannot be called: the sizes of a result's buffer are not known")
-    return Image([], spell(signature), tuple(inputs), tuple(outputs), workspace)
+    image = Image([], spell(signature), tuple(inputs), tuple(outputs), workspace)
+    return image._replace(convention=convention_of(function))
 
 
 def _is_buffer(type_: Type) -> bool:

@@ -50,6 +50,7 @@ class Kernel:
 
     def __init__(self, image: Image, *, threads: int | None = None, openmp: bool = False) -> None:
         self.inputs, self.outputs, self.flops = image.inputs, image.outputs, image.flops
+        self.convention = image.convention
         threads, stack = checked_count(threads), Stack.of(image)
         self.threads = threads if stack.fits_workers else 1
         self._image = image._replace(objects=[])
@@ -86,6 +87,8 @@ class Kernel:
         return f"<hloopt.Kernel {self._image.signature}>"
 
     def __call__(self, *arguments: Any) -> list[Array]:
+        if self.convention is not None:
+            arguments = tuple(self.convention.taken(arguments, self._checked))
         passed: Sequence[Array] = arguments
         copies: list[tuple[Array, Array]] = []
         if not _ONLY_ARRAYS.issuperset(map(type, arguments)) or (
