@@ -4,6 +4,12 @@ PROGRAMS ?= 20000
 MINUTES ?= 15
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+# Which JAX a new VENV gets: locked, oldest or newest. The newest needs Python 3.12 or later.
+JAX ?= locked
+OLDEST_JAX := $(shell sed -n 's/^jax = ."jax>=\(.*\)".$$/\1/p' pyproject.toml)
+PINS.locked := cat requirements.lock
+PINS.oldest := sed -E 's/^(jax|jaxlib)==.*/\1==$(OLDEST_JAX)/' requirements.lock
+PINS.newest := true
 
 .PHONY: demo test fuzz bench lint docs lock clean
 
@@ -13,7 +19,7 @@ demo: $(VENV)/.has-base
 	$(BIN)/hloopt-run examples/mlp.mlir --seed 1 -n 20
 
 test: $(VENV)/.has-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
 ## Random programs, then the parsers. Inputs that fail go to build/fuzz.
 fuzz: $(VENV)/.has-fuzz
@@ -48,6 +54,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-%: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) --constraint requirements.lock --editable '.$(if $(filter base,$*),,[$*])'
+	$(PINS.$(JAX)) > $(VENV)/pins.txt
+	$(INSTALL) --constraint $(VENV)/pins.txt --editable '.$(if $(filter base,$*),,[$*])'
 	$(BIN)/python -m compileall -q hloopt
 	touch $@

@@ -1,6 +1,7 @@
 """Collects the FileCheck tests, and offers the fixtures that several test files share."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,33 @@ import pytest
 import run_lines
 
 ROOT = Path(__file__).parent.parent
+CANNOT_BE_INSTALLED = re.compile(
+    r"CUDA (driver|device)|x86-64|AVX|long double|glibc|/dev/full|shared folder|another run has"
+)
+"""Reasons to skip that lie in the machine, in files kept elsewhere, or in the version of JAX."""
+
+
+def pytest_addoption(parser):
+    description = "fail a test that skips for want of something that can be installed"
+    parser.addoption("--forbid-skips", action="store_true", help=description)
+
+
+def _without_needless_skip(report, config):
+    if report.skipped and config.getoption("--forbid-skips") and not hasattr(report, "wasxfail"):
+        *_, reason = report.longrepr
+        if not CANNOT_BE_INSTALLED.search(reason):
+            report.outcome, report.longrepr = "failed", f"{reason}, which --forbid-skips forbids"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return _without_needless_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _without_needless_skip((yield), collector.config)
 
 
 def pytest_configure(config):
