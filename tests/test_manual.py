@@ -126,13 +126,15 @@ def test_the_code_about_jax_runs(capsys):
     assert "stablehlo.tanh" in printed
 
 
-@pytest.mark.filterwarnings("ignore:.*pallas_call.* is deprecated")
+@pytest.mark.filterwarnings("ignore:.*(pallas_call|Triton).* is deprecated")
 @pytest.mark.parametrize(
     ("row", "back_end"), [("Mosaic TPU", "tpu"), ("Mosaic GPU", "mosaic_gpu"), ("Triton", "triton")]
 )
 def test_the_counts_of_ops_in_pallas_kernels_are_real(row, back_end):
     from cleanup.test_pallas import embedded, lower, repeats
 
+    if pytest.importorskip("jax").__version_info__ >= (0, 11):
+        pytest.skip("another run has the JAX that the page names")
     assert inspect.getsource(repeats) in blocks("docs/pallas.md", "python")
     plain = lower(back_end)
     before, after = (embedded(t)[1] for t in (plain, hloopt.optimize(plain, "--pallas-dedup")))

@@ -60,6 +60,11 @@ def stand_in(name: str, base: type[Unknown] = Unknown) -> type[Op]:
     return kind
 
 
+def _version_note() -> str:
+    version = import_module(f"{__name__}.stablehlo").VERSION
+    return f"this hloopt knows the ops of {version}; a newer op needs a newer hloopt"
+
+
 def lookup(name: str, generic: bool) -> type[Op]:
     """The class of the op with this name.
 
@@ -77,7 +82,10 @@ def lookup(name: str, generic: bool) -> type[Op]:
         return stand_in(name)
     if known:
         siblings = [other for other in OP_CLASSES if other.startswith(f"{dialect}.")]
-        raise Error(f"unknown op '{name}'{did_you_mean(name, siblings)}")
+        raise Error(
+            f"unknown op '{name}'{did_you_mean(name, siblings)}",
+            notes=[_version_note()] if dialect in ("stablehlo", "chlo") else [],
+        )
     if "." not in name:
         raise Error(f"unknown op '{name}'{did_you_mean(name, _BARE_NAMES)}")
     raise Error(

@@ -147,12 +147,17 @@ class AllToAll(_Collective):
     axes = Prop(_text("#sdy<all_to_all_param_list", "[", ">"), key="params")
 
 
-class AllReduce(_Collective):
+class _Reducing(_Collective):
+    syntax = f"(?$reduction_op?) {_Collective.syntax}"
+    reduction_op = optional(numbered(["sum", "max", "min"], types.i32))
+
+
+class AllReduce(_Reducing):
     name = "sdy.all_reduce"
     axes = Prop(_AXES, key="reduction_axes")
 
 
-class ReduceScatter(_Collective):
+class ReduceScatter(_Reducing):
     name = "sdy.reduce_scatter"
     axes = Prop(_AXES_PER_DIMENSION, key="reduce_scatter_axes")
 

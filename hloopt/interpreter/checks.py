@@ -7,7 +7,6 @@ import numpy as np
 from hloopt.core import types
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import finfo
-from hloopt.dialects import chlo
 from hloopt.dialects import stablehlo as hlo
 from hloopt.interpreter.arrays import Array, bits_of, kind_of, native, raw_bits, wide
 from hloopt.interpreter.refusals import refusal
@@ -24,13 +23,6 @@ PLACEMENT_CALLS = frozenset(
     }
 )
 """They say where values live, and leave them as they are."""
-
-ELEMENTWISE_CALLS: dict[str, type[Op]] = {
-    f"{platform}_{name}_ffi": kind
-    for platform in ("cpu", "cu", "hip")
-    for name, kind in (("lgamma", chlo.Lgamma), ("digamma", chlo.Digamma))
-}
-"""JAX calls a library of its own for these, where it once wrote the CHLO op."""
 
 
 def _parameter(op: Op, name: str, default: float) -> Any:
@@ -132,8 +124,10 @@ def custom_call(op: hlo.CustomCall, *operands: Any) -> list[Any]:
     target = op.call_target_name
     if target in PLACEMENT_CALLS and len(op.results) <= len(operands):
         return list(operands[: len(op.results)])
-    if target in ELEMENTWISE_CALLS and operands and len(op.results) == 1:
-        return [MEANINGS[ELEMENTWISE_CALLS[target].name].compute(op, operands[0])]
+    if op.elementwise_op:
+        x = wide(operands[0])
+        result = MEANINGS[op.elementwise_op].compute(op, x)
+        return [np.where(x == 0, -1 / x, result) if "digamma" in target else result]
     if target in CHECKS and len(operands) == 2 and not op.results:
         return _expect(op, target, *operands)
     if target == "check.eq" and len(operands) == 2:

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from hloopt.errors import Error, Source
+from hloopt.ir.jax_internals import private
 
 _BYTECODE = b"ML\xefR"
 _BYTE_ORDER_MARKS = {
@@ -17,6 +18,7 @@ _BYTE_ORDER_MARKS = {
 _HLO_TEXT = re.compile(r"(?:\s++|//[^\n]*+)*+(HloModule)\b")
 _BARE_DUMP_HEADER = re.compile(r"^(?=\*\*\* IR Dump )", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_FEATURE = "reading bytecode or a Pallas kernel"
 _SNIFFED = 4096
 """How much of a file decides whether it is text."""
 
@@ -123,11 +125,11 @@ def _from_bytecode(data: bytes) -> str:
 def jaxlib_context(mlir: Any) -> Any:
     """A context with the dialects that JAX writes."""
     registry, context = mlir.DialectRegistry(), mlir.Context()
-    import_module("jaxlib.mlir._mlir_libs._jax_mlir_ext").register_dialects(registry)
+    private("jaxlib.mlir._mlir_libs._jax_mlir_ext.register_dialects", _FEATURE)(registry)
     context.append_dialect_registry(registry)
     context.load_all_available_dialects()
     for dialect in ("stablehlo", "chlo", "sdy"):
-        import_module(f"jaxlib.mlir.dialects.{dialect}").register_dialect(context)
-    import_module("jaxlib.mlir.dialects.mhlo").register_mhlo_dialect(context)
+        private(f"jaxlib.mlir.dialects.{dialect}.register_dialect", _FEATURE)(context)
+    private("jaxlib.mlir.dialects.mhlo.register_mhlo_dialect", _FEATURE)(context)
     context.allow_unregistered_dialects = True
     return context

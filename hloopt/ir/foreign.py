@@ -18,9 +18,11 @@ _TABLE = {
             reduce_index reinterpret_cast relayout repeat reshape roll_vectors rotate scan
             scan_count sem_barrier sitofp sort stochastic_convert stochastic_convert_elementwise
             subcore_id sublane_shuffle transpose truncf uitofp unpack_elementwise
-            unpack_subelements unroll_vectors weird""",
+            unpack_subelements unroll_vectors weird
+            conv logistic memref_memory_space_is memref_pad reduce reduce_precision tile_size""",
         "mosaic_gpu": """assume_multiple broadcast_in_dim broadcasted_iota get_cluster_ref
-            layout_cast reinterpret_cast slice_tmem tmem_layout_cast with_transforms""",
+            layout_cast reinterpret_cast slice_tmem tmem_layout_cast with_transforms
+            vector_concat""",
         "gpu": """block_dim block_id cluster_block_id cluster_dim cluster_dim_blocks cluster_id
             dynamic_shared_memory global_id grid_dim lane_id thread_id""",
         "nvvm": "mapa prmt rcp.approx.ftz.f",
@@ -34,10 +36,11 @@ _TABLE = {
         "tt": """addptr bitcast broadcast cat clampf dot dot_scaled expand_dims fp_to_fp gather
             get_num_programs get_program_id histogram int_to_ptr join make_range mulhiui
             precise_divf precise_sqrt ptr_to_int reduce reduce.return reshape scan scan.return
-            splat split trans unsplat""",
+            splat split trans unsplat approx_divf""",
     },
     READS: {
-        "tpu": "load shuffled_load strided_load vector_load vector_load_idx",
+        "tpu": """expand_load_vreg load shuffled_load strided_load vector_expand_load vector_load
+            vector_load_idx""",
         "mosaic_gpu": "vector_load",
         "nvvm": "ldmatrix",
         "llvm": "load",
@@ -59,7 +62,9 @@ _ORDINARY = {
 }
 """A load with any other value of these watches memory that others write."""
 
-OPEN = frozenset({"gpu.launch", "tpu.region", "tpu.trace"})
+OPEN = frozenset(
+    {"gpu.launch", "tpu.region", "tpu.trace", "mosaic_gpu.alloca_scope", "mosaic_gpu.run_scoped"}
+)
 """The ops whose regions may use the values around them."""
 TERMINATORS = frozenset({"tt.reduce.return", "tt.scan.return"})
 """The ops in the table that must stay, though they have no effect."""

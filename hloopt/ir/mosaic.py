@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -38,7 +38,8 @@ def jaxlib_mlir(purpose: str) -> Iterator[Any]:
     mlir = import_module("jaxlib.mlir.ir")
     with jaxlib_context(mlir) as context:
         for name in _DIALECTS:
-            import_module(name).register_dialect(context)
+            with suppress(ModuleNotFoundError):  # Only the kernels that use it then fail to parse.
+                import_module(name).register_dialect(context)
         yield mlir
 
 

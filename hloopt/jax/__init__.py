@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 if find_spec("jax") is None:
-    raise ModuleNotFoundError("hloopt.jax needs JAX: pip install 'jax>=0.10,<0.11'", name="jax")
+    raise ModuleNotFoundError("hloopt.jax needs JAX: pip install 'jax>=0.10.1'", name="jax")
 
 from hloopt.jax.lowering import export
 from hloopt.jax.native import jit

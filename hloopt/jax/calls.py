@@ -4,13 +4,13 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, NamedTuple
 
 import jax
-from jax._src.config import trace_context
 
 from hloopt.errors import Error
+from hloopt.ir.jax_internals import private
 
 Function = Callable[..., Any]
 Numbers = int | Sequence[int] | None
@@ -27,6 +27,12 @@ def tracing() -> Iterator[None]:
         yield
     finally:
         _tracing.reset(token)
+
+
+@cache
+def _settings_reader() -> Any:
+    """What gives the settings that tracing depends on, such as `jax_enable_x64`."""
+    return private("jax._src.config.trace_context", "calling hloopt.jax.jit or optimize")
 
 
 def is_plain_jit() -> bool:
@@ -60,7 +66,7 @@ class Call(NamedTuple):
 
     def key(self) -> Hashable:
         """Equal for calls that JAX would trace alike."""
-        return self.tree, self.static, tuple(map(jax.typeof, self.leaves)), trace_context()
+        return self.tree, self.static, tuple(map(jax.typeof, self.leaves)), _settings_reader()()
 
     def apply(self, function: Function, leaves: Iterable[Any]) -> Any:
         """Make the call, with other leaves."""

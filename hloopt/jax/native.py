@@ -6,10 +6,10 @@ from typing import Any
 
 import jax
 import numpy as np
-from jaxlib.xla_client import batched_device_put
 
 from hloopt import api
 from hloopt.errors import Error
+from hloopt.ir.jax_internals import private
 from hloopt.jax.calls import (
     Call,
     Function,
@@ -119,5 +119,6 @@ def _from_numpy(aval: Any, device: Any) -> Function:
         return lambda _: np.zeros(aval.shape, aval.dtype)
     # Unlike `jax.device_put`, which takes ten times as long, this keeps a weak type.
     unsharded = jax.core.ShapedArray(aval.shape, aval.dtype, aval.weak_type)
-    sharding = jax.sharding.SingleDeviceSharding(device)
-    return lambda x: batched_device_put(unsharded, sharding, [x], [device], committed=False)
+    put = private("jaxlib.xla_client.batched_device_put", "hloopt.jax.jit")
+    sharding = jax.sharding.make_single_device_sharding(device)  # type: ignore[no-untyped-call]
+    return lambda x: put(unsharded, sharding, [x], [device], committed=False)

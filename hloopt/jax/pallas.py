@@ -5,14 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-import jax
-
-from hloopt.errors import Error
+from hloopt.ir.jax_internals import missing
 from hloopt.jax.calls import Function
-
-_TESTED = "0.10.2"
 
 
 def _simplify(kernel: Any) -> Any:
@@ -42,6 +39,8 @@ def _after_lowering(original: Function) -> Function:
 class _Hook(NamedTuple):
     """A private function of JAX that sees a whole kernel."""
 
+    back_end: str
+    """Its public module, under `jax.experimental.pallas`."""
     module: str
     function: str
     first_parameter: str
@@ -49,10 +48,26 @@ class _Hook(NamedTuple):
 
 
 _HOOKS = (
-    _Hook("jax._src.tpu_custom_call", "_lower_mosaic_module_to_asm", "module", _before_serialising),
-    _Hook("jax.experimental.mosaic.gpu.core", "_run_serde_pass", "module", _before_serialising),
     _Hook(
-        "jax._src.pallas.triton.lowering", "lower_jaxpr_to_triton_module", "jaxpr", _after_lowering
+        "tpu",
+        "jax._src.tpu_custom_call",
+        "_lower_mosaic_module_to_asm",
+        "module",
+        _before_serialising,
+    ),
+    _Hook(
+        "mosaic_gpu",
+        "jax.experimental.mosaic.gpu.core",
+        "_run_serde_pass",
+        "module",
+        _before_serialising,
+    ),
+    _Hook(
+        "triton",
+        "jax._src.pallas.triton.lowering",
+        "lower_jaxpr_to_triton_module",
+        "jaxpr",
+        _after_lowering,
     ),
 )
 
@@ -74,18 +89,20 @@ def pallas_dedup() -> Iterator[None]:
 
 def _owner(hook: _Hook) -> Any:
     """The module that holds the function; None if its back end cannot run here anyway."""
+    if find_spec(f"jax.experimental.pallas.{hook.back_end}") is None:  # Triton's is deprecated.
+        return None
     try:
         owner = import_module(hook.module)
-    except ImportError as missing:
-        if not (missing.name or "").startswith("jax."):  # Mosaic GPU needs absl-py, for one.
+    except ImportError as error:
+        if not (error.name or "").startswith("jax."):  # Mosaic GPU needs absl-py, for one.
             return None
         owner = None
     function = getattr(owner, hook.function, None)
     parameters = list(inspect.signature(function).parameters) if callable(function) else []
     if parameters[:1] != [hook.first_parameter]:
-        raise Error(
-            f"pallas_dedup() needs {hook.module}.{hook.function}({hook.first_parameter}, ...),"
-            f" which jax {jax.__version__} does not have; it is tested with jax {_TESTED}",
-            notes=["--pallas-dedup does the same to lowered StableHLO, with no hook"],
+        raise missing(
+            f"{hook.module}.{hook.function}({hook.first_parameter}, ...)",
+            "pallas_dedup()",
+            "--pallas-dedup does the same to lowered StableHLO, with no hook",
         )
     return owner

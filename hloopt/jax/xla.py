@@ -5,10 +5,10 @@ from functools import wraps
 from typing import Any
 
 import jax
-from jaxlib.mlir import ir
 
 from hloopt import api
 from hloopt.errors import Error
+from hloopt.ir.jax_internals import private
 from hloopt.jax.calls import (
     Function,
     Names,
@@ -72,6 +72,7 @@ def _transforms_nothing(step: str) -> bool:
 
 def _rewrite(module: Any, steps: Sequence[str]) -> None:
     """Replace the module's contents in place; JAX keeps the shardings and donations beside it."""
+    ir = private("jaxlib.mlir.ir", "hloopt.jax.optimize")
     text = module.operation.get_asm(
         print_generic_op_form=True, enable_debug_info=wants_locations(steps)
     )

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import runpy
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -30,16 +31,21 @@ def repeats(x_ref, out_ref):
 
 
 def lower(back_end):
-    options = {}
-    if back_end == "mosaic_gpu":
-        pytest.importorskip("absl")
-    if back_end != "tpu":
-        module = pytest.importorskip(f"jax.experimental.pallas.{back_end}")
-        options["compiler_params"] = module.CompilerParams()
-    spec = jax.ShapeDtypeStruct((8, 128) if back_end == "tpu" else (128,), jnp.float32)
-    call = jax.jit(pl.pallas_call(repeats, out_shape=spec, **options))
-    platform = "tpu" if back_end == "tpu" else "cuda"
-    return call.trace(spec).lower(lowering_platforms=(platform,)).as_text()
+    if back_end == "tpu":
+        spec = jax.ShapeDtypeStruct((8, 128), jnp.float32)
+        call = pl.pallas_call(repeats, out_shape=spec)
+        return jax.jit(call).trace(spec).lower(lowering_platforms=("tpu",)).as_text()
+    pytest.importorskip("absl")
+    module = pytest.importorskip(f"jax.experimental.pallas.{back_end}")
+    spec = jax.ShapeDtypeStruct((128,), jnp.float32)
+    if back_end == "triton" or jax.__version_info__ < (0, 11):
+        call = pl.pallas_call(repeats, out_shape=spec, compiler_params=module.CompilerParams())
+    else:
+        options = module.CompilerParams(lowering_semantics=module.LoweringSemantics.Lane)
+        call = module.kernel(repeats, out_type=spec, compiler_params=options)
+    device = jax.sharding.AbstractDevice("NVIDIA H100", None, "cuda")
+    with jax.sharding.use_abstract_mesh(jax.sharding.AbstractMesh((), (), abstract_device=device)):
+        return jax.jit(call).trace(spec).lower(lowering_platforms=("cuda",)).as_text()
 
 
 def configuration(text):
@@ -74,7 +80,7 @@ def embedded(text):
         return version, counts(kernel)
 
 
-@pytest.mark.filterwarnings("ignore:.*pallas_call.* is deprecated")
+@pytest.mark.filterwarnings("ignore:.*(pallas_call|Triton).* is deprecated")
 @pytest.mark.parametrize("back_end", ["tpu", "mosaic_gpu", "triton"])
 def test_the_pass_and_the_context_manager(back_end):
     plain = lower(back_end)
@@ -90,6 +96,7 @@ def test_the_pass_and_the_context_manager(back_end):
         assert after["arith.mulf"] == 0 < before["arith.mulf"]
     assert hloopt.optimize(passed, "--pallas-dedup") == passed
     assert embedded(lower(back_end))[1] == before
+    assert "debug_locations" not in passed
     if back_end == "mosaic_gpu":
         config = configuration(passed)
         assert config["kernel_hash"] == hashlib.sha256(config["module"]).digest()
@@ -102,7 +109,7 @@ def test_an_older_version_is_kept(monkeypatch):
     monkeypatch.setattr(
         tpu_custom_call,
         "_lower_mosaic_module_to_asm",
-        lambda module, ir_version: original(module, ir_version=newest - 2),
+        lambda module, **options: original(module, **options | {"ir_version": newest - 2}),
     )
     version, ops = embedded(hloopt.optimize(lower("tpu"), "--pallas-dedup"))
     assert (version, ops["math.exp"]) == (newest - 2, 2)
@@ -115,6 +122,14 @@ def test_a_jax_without_the_private_function_is_named(monkeypatch):
         pallas_dedup(),
     ):
         pass
+
+
+def test_a_back_end_that_jax_has_dropped_is_passed_over(monkeypatch):
+    for name in ("jax.experimental.pallas.triton", "jax._src.pallas.triton.lowering"):
+        monkeypatch.setitem(sys.modules, name, None)
+    monkeypatch.setitem(sys.modules, "jaxlib.triton.dialect", None)
+    with pallas_dedup():
+        assert embedded(lower("tpu"))[1]["math.exp"] == 2
 
 
 @pytest.mark.parametrize(
@@ -134,18 +149,21 @@ def test_a_damaged_kernel_is_a_located_error(config, reason):
 
 
 def test_the_custom_form():
-    text = """func.func @kernel() -> (vector<8x128xi32>, vector<8x128xi32>) {
-      %0 = tpu.iota {dimensions = array<i32: 0>} : vector<8x128xi32>
-      %1 = tpu.iota {dimensions = array<i32: 0>} : vector<8x128xi32>
-      return %0, %1 : vector<8x128xi32>, vector<8x128xi32>
+    text = """func.func @kernel() -> (i32, i32) {
+      %0 = tpu.device_id : i32
+      %1 = tpu.device_id : i32
+      return %0, %1 : i32, i32
     }"""
-    assert hloopt.optimize(text, "--cse").count("tpu.iota") == 1
-    with pytest.raises(hloopt.Error, match=r":3:12: .*tpu\.iotta"):
-        hloopt.optimize(text.replace("%1 = tpu.iota", "%1 = tpu.iotta"))
+    assert hloopt.optimize(text, "--cse").count("tpu.device_id") == 1
+    with pytest.raises(hloopt.Error, match=r":3:12: .*tpu\.devise_id"):
+        hloopt.optimize(text.replace("%1 = tpu.device_id", "%1 = tpu.devise_id"))
 
 
+@pytest.mark.skipif(jax.__version_info__ >= (0, 11), reason="the shared folder's are JAX 0.10's")
 def test_the_shared_kernels_shrink_as_far_as_under_mlir(shared):
-    for path in sorted((shared / "pallas").glob("*.outer.mlir")):
+    # MLIR's gpu dialect changes its spelling between versions of jaxlib.
+    pattern = "*.outer.mlir" if jax.__version__ == "0.10.2" else "*tpu*.outer.mlir"
+    for path in sorted((shared / "pallas").glob(pattern)):
         text = path.read_text()
         before, after = embedded(text)[1], embedded(hloopt.optimize(text, "--pallas-dedup"))[1]
         custom = path.with_name(path.name.replace(".outer", "")).read_text()

@@ -27,7 +27,8 @@ def as_mlir_sees(text, generic=False):
     mlir = pytest.importorskip("jax._src.interpreters.mlir")
     with mlir.make_ir_context() as context:
         context.allow_unregistered_dialects = True
-        return mlir.ir.Module.parse(text).operation.get_asm(print_generic_op_form=generic)
+        printed = mlir.ir.Module.parse(text).operation.get_asm(print_generic_op_form=generic)
+    return re.sub(r"(weights|__elided__)_\d+", r"\1", printed)  # JAX's context may have seen them.
 
 
 def assert_every_form_agrees(text):
@@ -51,6 +52,8 @@ def test_every_form_agrees(name):
 
 @pytest.mark.parametrize("name", [name for name in CORPUS if name != "beyond_jaxlib"])
 def test_mlir_reads_what_we_print_as_the_same_module(name):
+    if name == "newer_jaxlib" and pytest.importorskip("jax").__version_info__ < (0, 12, 1):
+        pytest.skip("another run has the JAX that writes these")
     expected = as_mlir_sees(text := CORPUS[name])
     assert as_mlir_sees(printed(text, generic=True)) == expected
     for form in (text, expected, as_mlir_sees(text, generic=True)):

@@ -193,12 +193,12 @@ def special_functions(p):
             p.add(f"chlo.{name}", wide)
         for name in ("asin", "acos", "atanh", "erf_inv"):
             p.add(f"chlo.{name}", unit)
-        for name in ("lgamma", "digamma"):
-            p.add(f"chlo.{name}", wide, atol=10)
+        p.add("chlo.lgamma", wide, atol=10)
+        p.add("chlo.digamma", wide[wide != 0], atol=10)  # At zero, versions of XLA disagree.
         p.add("chlo.next_after", *pairs(p, element, SPECIAL[2:]), rtol=0)
     orders, points = np.meshgrid([0.0, 1, 2, 2.5, 3, 7], [-2.25, -1, 0, 0.1, 1, 3.5, 40])
-    for name in ("zeta", "polygamma"):
-        p.add(f"chlo.{name}", orders + (name == "zeta"), points, rtol=1e-11)
+    p.add("chlo.zeta", orders + 1, points, rtol=1e-11)
+    p.add("chlo.polygamma", orders, points + ((orders == 0) & (points == 0)), rtol=1e-11)
 
 
 def chlo_structure(p):
@@ -211,6 +211,9 @@ def chlo_structure(p):
     rows = [p.array(element, SPECIAL) for element in ("bf16", "f32", "f64")]
     for values in (*rows, p.random("i8", 3, 9) // 8, p.random("ui32", 9), p.random("f16", 2, 999)):
         p.add("chlo.top_k", values, attributes="k = 7", count=2)
+
+
+def high_products(p):
     for element in ("i8", "ui32", "i64", "ui64"):
         p.add("chlo.mulhi", *pairs(p, element, [0, 3, -1, -100, 0x7654321076543210]))
 

@@ -12,6 +12,8 @@ NOT_ON_XLA = ("beyond_xla", "ragged_dots")
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name not in NOT_ON_XLA])
 def test_family(name):
+    if name == "high_products" and pytest.importorskip("jax").__version_info__ < (0, 10, 2):
+        pytest.skip("another run has a JAX with chlo.mulhi")
     program = FAMILIES[name]()
     expected = on_xla(program.text, program.arguments)
     program.assert_same(hloopt.interpret(program.text, *program.arguments), expected)

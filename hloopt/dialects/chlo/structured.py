@@ -33,9 +33,14 @@ class ConstantLike(ChloOp):
 
 class TopK(ChloOp):
     name = "chlo.top_k"
-    syntax = "($operand, k = $k) $attrs : $type(operand) -> ($types(results))"
+    syntax = (
+        "($operand, k = $k(?, is_stable = $is_stable?)) $attrs"
+        " : $type(operand) -> ($types(results))"
+    )
     operand = Operand()
     k = Prop(INT)
+    is_stable = optional(BOOL)
+    """Ours always is."""
     result_count = 2
 
     def infer(self) -> Sequence[Type]:

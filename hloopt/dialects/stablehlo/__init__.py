@@ -15,3 +15,5 @@ from hloopt.dialects.stablehlo.shape import *
 from hloopt.dialects.stablehlo.windows import *
 
 COMPLETE = True
+VERSION = "StableHLO 1.25.3"
+"""The newest whose ops are all defined here."""

@@ -111,8 +111,13 @@ class AllReduce(_InGroups, Reducing):
 class CollectiveReduce(Collective, Reducing):
     name = "stablehlo.collective_reduce"
     replica_groups = optional(ANY)
+    use_global_device_ids = Prop(FLAG, False, elide=True)
+    has_dynamic_root = Prop(FLAG, False, elide=True)
     computation = Body()
     free_element = True
+
+    def infer(self) -> Sequence[Type]:
+        return types_of(self.args[:-1] if self.has_dynamic_root else self.args)
 
     def constrain(self) -> None:
         self._check_reducer(self.args[:1])
@@ -164,6 +169,11 @@ class AllToAll(_InGroups):
 
 class CollectiveBroadcast(_InGroups):
     name = "stablehlo.collective_broadcast"
+    has_dynamic_root = Prop(FLAG, False, elide=True)
+    """Whether the last operand holds the root of each other one."""
+
+    def infer(self) -> Sequence[Type]:
+        return types_of(self.args[:-1] if self.has_dynamic_root else self.args)
 
 
 class CrossReplicaSum(_InGroups):

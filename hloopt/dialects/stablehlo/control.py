@@ -221,6 +221,14 @@ class AfterAll(AnyValues):
         self.need(all(value.type is TOKEN for value in self.args), "tokens")
 
 
+ELEMENTWISE_CALLS = {
+    f"{platform}_{name}_ffi": f"chlo.{name}"
+    for platform in ("cpu", "cu", "hip")
+    for name in ("lgamma", "digamma")
+}
+"""JAX calls a library of its own for these, where it once wrote the CHLO op."""
+
+
 class CustomCall(AnyValues):
     name = "stablehlo.custom_call"
     syntax = "$call_target_name($inputs) $attrs : $signature"
@@ -232,14 +240,25 @@ class CustomCall(AnyValues):
     called_computations = Prop(list_of(SYMBOL), ())
     operand_layouts = optional(list_of(DENSE))
     result_layouts = optional(list_of(DENSE))
+    result_tilings = optional(ANY)
     output_operand_aliases = Prop(list_of(ANY), ())
     result_count = None
     may_trap = True
 
     @property
+    def elementwise_op(self) -> str | None:
+        """The op that gives the same result from the first operand. Any others are its shape."""
+        name = ELEMENTWISE_CALLS.get(self.call_target_name)
+        if name is None or self.has_side_effect or not self.args:
+            return None
+        x = self.args[0].type
+        fits = types.is_tensor(x) and types.is_float(x) and types_of(self.results) == [x]
+        return name if fits else None
+
+    @property
     def effects(self) -> int:
-        """As in MLIR, a call is pure only if it says so."""
-        return PURE if self.has_side_effect is False else ANY_EFFECT
+        """As in MLIR, a call that we do not know is pure only if it says so."""
+        return PURE if self.has_side_effect is False or self.elementwise_op else ANY_EFFECT
 
     def constrain(self) -> None:
         self.need(0 <= self.api_version <= 4, "an api_version from 0 to 4")

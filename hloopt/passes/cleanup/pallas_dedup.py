@@ -7,6 +7,7 @@ import base64
 import hashlib
 import io
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -23,6 +24,9 @@ from hloopt.ir.mosaic import generic_text, jaxlib_mlir
 from hloopt.ir.text import read, write
 from hloopt.ir.verify import verify
 from hloopt.passes.cleanup import canonicalize, cse
+
+_LOCATIONS = re.compile(rb', "debug_locations": "[^"]*"')
+"""Newer JAX keeps a TPU kernel's source locations beside it. They fit only the ops that it had."""
 
 Optimise = Callable[[bytes, str], bytes]
 """From a kernel's bytecode and its family, which is empty if it has no versions."""
@@ -99,7 +103,8 @@ def _edit_tpu(call: hlo.CustomCall, optimise: Optimise) -> None:
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Error("its configuration is not one that JAX writes") from None
     new = base64.b64encode(optimise(bytecode, "mosaic"))
-    call.update(backend_config=_string_of(text.replace(body, new)))
+    if new != body:
+        call.update(backend_config=_string_of(_LOCATIONS.sub(b"", text.replace(body, new))))
 
 
 def _dictionary_editor(key: str, family: str) -> Callable[[hlo.CustomCall, Optimise], None]:

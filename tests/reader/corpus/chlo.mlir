@@ -28,7 +28,6 @@ func.func @chlo(%z: !z, %x: !v, %k: !n, %m: !m, %s: !f, %p: tensor<4xi1>, %w: te
   %22 = chlo.next_after %x, %1 : !v, !v -> !v
   %23 = chlo.polygamma %x, %1 : !v, !v -> !v
   %24 = chlo.zeta %x, %1 : !v, !v -> !v
-  %25 = chlo.mulhi %k, %k : !n, !n -> !n
   %26 = chlo.broadcast_add %m, %x : (!m, !v) -> !m
   %27 = chlo.broadcast_atan2 %m, %x : (!m, !v) -> !m
   %28 = chlo.broadcast_divide %m, %x : (!m, !v) -> !m

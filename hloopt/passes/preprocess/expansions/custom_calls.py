@@ -1,14 +1,13 @@
 """The custom calls whose meaning is known."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 from hloopt.core.nodes import Op
 from hloopt.dialects import chlo, func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.errors import NONSENSE
-from hloopt.interpreter.checks import ELEMENTWISE_CALLS, PLACEMENT_CALLS
+from hloopt.interpreter.checks import PLACEMENT_CALLS
 from hloopt.ir.symbols import symbol_table
 from hloopt.passes.preprocess.expansions import linear_algebra, spectral
 from hloopt.passes.preprocess.expansions import tensors as xp
@@ -83,8 +82,10 @@ def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tenso
     return [column.cut(axis, 0, op.result.shape[axis]) for column in columns]
 
 
-def _elementwise(kind: type[Op], op: Op, x: Tensor) -> list[Tensor]:
-    return [xp.apply(kind, x)]
+def _gamma_function(op: hlo.CustomCall, x: Tensor) -> list[Tensor]:
+    if op.elementwise_op == chlo.Lgamma.name:
+        return [xp.apply(chlo.Lgamma, x)]
+    return [xp.where(x == 0, -1 / x, xp.apply(chlo.Digamma, x))]  # CHLO's is NaN there.
 
 
 def _shape_assertion(op: Op, condition: Tensor, *_: Tensor) -> list[Tensor]:
@@ -108,12 +109,12 @@ KNOWN_CALLS: dict[str, Callable[..., Any]] = {
     "ApproxTopK": _approximate_top_k,
     "shape_assertion": _shape_assertion,
     # Older exports hold these in place of CHLO.
-    "mhlo.erf": partial(_elementwise, chlo.Erf),
+    "mhlo.erf": lambda op, x: [xp.apply(chlo.Erf, x)],
     "mhlo.tan": lambda op, x: [xp.tan(x)],
     "mhlo.topk": lambda op, x: x.site.make_all(chlo.TopK, x, k=op.result.shape[-1]),
 }
 KNOWN_CALLS |= {f"lapack_{t}{name}_ffi": call for name, call in _LAPACK.items() for t in "sdcz"}
-KNOWN_CALLS |= {name: partial(_elementwise, kind) for name, kind in ELEMENTWISE_CALLS.items()}
+KNOWN_CALLS |= dict.fromkeys(hlo.ELEMENTWISE_CALLS, _gamma_function)
 KNOWN_CALLS |= CHECK_CALLS
 KNOWN_CALLS |= dict.fromkeys(PLACEMENT_CALLS, lambda op, *operands: operands[: len(op.results)])
 

@@ -1,0 +1,19 @@
+# /// pass
+# summary = "Write JAX's custom calls for lgamma and digamma as CHLO ops, which rules can see."
+# stage = "preprocess"
+# ///
+"""It is not part of `--hlo-opt`: on XLA, JAX's own functions are more accurate than CHLO's."""
+
+from hloopt.core import types
+from hloopt.dialects import stablehlo as hlo
+from hloopt.dialects.builtin import Module
+
+
+def run(module: Module) -> bool:
+    calls = module.find(hlo.CustomCall)
+    calls = [op for op in calls if op.elementwise_op and types.is_static(op.result.type)]
+    for call in calls:
+        from hloopt.passes.preprocess.expansions import custom_calls, table  # noqa: F401
+
+        table.expand(call)
+    return bool(calls)

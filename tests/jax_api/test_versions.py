@@ -1,0 +1,82 @@
+"""We know all that the installed JAX can write, and lose little when it drops a private part."""
+
+import inspect
+import sys
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+import pytest
+
+jax = pytest.importorskip("jax")
+
+import jax.numpy as jnp
+from jax import lax
+
+import hloopt
+import hloopt.jax
+from hloopt.core.fields import Prop
+from hloopt.dialects import lookup
+from hloopt.dialects import stablehlo as hlo
+
+X = np.float32([0.0, -0.0, -1, -2.5, 1e-20, 0.5, 1, 2, 1.4616, 7, 1e30, np.inf, -np.inf, np.nan])
+
+
+@pytest.mark.parametrize("dialect", ["stablehlo", "chlo", "sdy"])
+def test_we_define_each_op_and_attribute_of_jaxlib(dialect):
+    generated = vars(import_module(f"jaxlib.mlir.dialects._{dialect}_ops_gen"))
+    theirs = [kind for name, kind in generated.items() if name.endswith("Op")]
+    assert len(theirs) > 15
+    unknown = []
+    for kind in theirs:
+        ours = lookup(kind.OPERATION_NAME, generic=True)
+        assert ours.defined, kind.OPERATION_NAME
+        keys = {prop.key for _, prop in inspect.getmembers(ours, lambda x: isinstance(x, Prop))}
+        settable = inspect.getmembers(kind, lambda x: isinstance(x, property) and x.fset)
+        names = {name.removesuffix("_") for name, _ in settable if name in vars(kind)}
+        unknown += [f"{kind.OPERATION_NAME}: {name}" for name in sorted(names - keys)]
+    assert not unknown
+
+
+@pytest.mark.parametrize("op", ["stablehlo.exp3 %x : tensor<f32>", '"chlo.exp3"() : () -> i1'])
+def test_a_newer_op_is_told_which_version_we_know(op):
+    with pytest.raises(hloopt.Error, match=f"(?s)unknown op.*{hlo.VERSION}.*newer hloopt"):
+        hloopt.optimize(f"func.func @main(%x: tensor<f32>) {{\n %0 = {op}\n return }}")
+
+
+def special(x):
+    return lax.lgamma(x), lax.digamma(x), jnp.exp2(x), jnp.log2(x), lax.erf_inv(x)
+
+
+@pytest.mark.parametrize("way", ["jit", "optimize", "interpret"])
+def test_functions_whose_lowering_differs_between_versions(way):
+    if way == "interpret":
+        found = hloopt.interpret(hloopt.jax.export(special, X), X)
+    else:
+        found = getattr(hloopt.jax, way)(special)(X)
+    for ours, theirs in zip(found, jax.jit(special)(X), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
+
+
+def test_a_gamma_function_is_folded_and_shared_as_any_other_op():
+    def twice(x):
+        return lax.lgamma(x) + lax.lgamma(x) + lax.lgamma(jnp.full_like(x, 3.5))
+
+    text = hloopt.jax.export(twice, X)
+    steps = "--convert-math-calls-to-chlo", "--hlo-opt"
+    assert hloopt.optimize(text, *steps).count("chlo.lgamma") == 1
+
+
+def test_a_gamma_function_of_a_symbolic_shape():
+    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), X.dtype)
+    text = jax.export.export(jax.jit(lax.lgamma))(spec).mlir_module()
+    kernel = hloopt.compile(text, f"--refine-shapes=tensor<{X.size}xf32>")
+    for (found,) in kernel(X), hloopt.interpret(text, X):
+        np.testing.assert_allclose(found, lax.lgamma(X), rtol=1e-5, atol=1e-6)
+
+
+def test_only_the_feature_that_needs_a_private_function_fails(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jaxlib.xla_client", ModuleType("empty"))
+    with pytest.raises(hloopt.Error, match=r"hloopt\.jax\.jit needs .*batched_device_put.*tested"):
+        hloopt.jax.jit(jnp.negative)(X)
+    np.testing.assert_array_equal(hloopt.jax.optimize(jnp.negative)(X), -X)
