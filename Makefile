@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 PROGRAMS ?= 20000
+COMPARISONS ?= 1000
 MINUTES ?= 15
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
@@ -21,9 +22,10 @@ demo: $(VENV)/.has-base
 test: $(VENV)/.has-dev
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
-## Random programs, then the parsers. Inputs that fail go to build/fuzz.
+## Random programs, errors beside XLA's, then the parsers. Inputs that fail go to build/fuzz.
 fuzz: $(VENV)/.has-fuzz
 	PYTHONPATH=tests $(BIN)/python -m fuzz programs --count $(PROGRAMS)
+	PYTHONPATH=tests $(BIN)/python -m fuzz accuracy --count $(COMPARISONS)
 	PYTHONPATH=tests $(BIN)/python -m fuzz parsers --minutes $(MINUTES)
 
 ## Time hloopt beside its peers.
