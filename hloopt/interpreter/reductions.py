@@ -1,6 +1,8 @@
 """Ops that apply a region to elements: reductions, sort and map."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce as fold
+from itertools import chain
 from math import prod
 from typing import Any
 
@@ -13,14 +15,21 @@ from hloopt.interpreter.arrays import Array, native, wide
 from hloopt.interpreter.indexing import accumulate_at
 from hloopt.interpreter.machine import Closure
 from hloopt.interpreter.table import means
+from hloopt.ir.running import Axis, Kind, reducer_kind, running_axes
 
 _ASSOCIATIVE = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or, hlo.Xor)
 _WIDENED: dict[Any, np.ufunc] = {hlo.Add: np.add, hlo.Multiply: np.multiply}
+_RUNNING: dict[Kind | None, np.ufunc] = {
+    Kind.SUM: np.add,
+    Kind.PRODUCT: np.multiply,
+    Kind.LOG_SUM_EXP: np.logaddexp,
+}
 
 
 @means("reduce")
 def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
-    """A fold from the left. Float sums and products are in 64 bits; exact ops go in pairs."""
+    """A fold from the left. Sums and products of narrower floats are in 64 bits; other
+    associative ops go in pairs."""
     count = len(op.results)
     inputs, initial = body.promoted(operands[:count]), body.promoted(operands[count:])
     reduced, kept = sorted(op.dimensions), arrays.other_axes(inputs[0].ndim, op.dimensions)
@@ -30,7 +39,8 @@ def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
     combiner = op.combiner if types.kind_of(op.result.type) else None
     if combiner in _WIDENED and arrays.kind_of(rows[0].dtype) in "fc":
         start = wide(initial[0])
-        return _WIDENED[combiner].reduce(native(rows[0]), 0, start.dtype, initial=start)
+        if rows[0].dtype != start.dtype:
+            return _WIDENED[combiner].reduce(native(rows[0]), 0, start.dtype, initial=start)
     while combiner in _ASSOCIATIVE and length > 1:
         half, odd = divmod(length, 2)
         [x] = rows
@@ -46,10 +56,45 @@ def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
 def reduce_window(op: hlo.ReduceWindow, body: Closure, *operands: Array) -> list[Array]:
     count = len(op.results)
     inputs, initial = body.promoted(operands[:count]), body.promoted(operands[count:])
+    is_float = arrays.kind_of(inputs[0].dtype) in "fc" and bool(types.kind_of(op.results[0].type))
+    if axes := running_axes(op):
+        if is_float and (function := _RUNNING.get(reducer_kind(op))):
+            return _running(lambda x, y: [function(x, y)], axes, wide(inputs[0]), wide(initial[0]))
+        return _running(body.each, axes, *inputs, *initial)
     totals = [np.broadcast_to(start, op.window.positions(inputs[0].shape)) for start in initial]
+    if is_float and op.combiner in _WIDENED:
+        terms = arrays.slide(wide(inputs[0]), wide(initial[0]), op.window)
+        return [_in_pairs(_WIDENED[op.combiner], chain([wide(totals[0])], terms))]
     for elements in zip(*[arrays.slide(x, fill, op.window) for x, fill in zip(inputs, initial)]):
         totals = body.each(*totals, *elements)
     return totals
+
+
+def _running(
+    combine: Callable[..., list[Array]], axes: list[Axis], *operands: Array
+) -> list[Array]:
+    """Each round doubles the number of elements that a total holds."""
+    count = len(operands) // 2
+    starts = [np.broadcast_to(start, operands[0].shape) for start in operands[count:]]
+    totals = [np.array(x) for x in combine(*starts, *operands[:count])]
+    for dim, backwards in axes:
+        lines = [np.moveaxis(x, dim, 0)[:: -1 if backwards else 1] for x in totals]
+        for doublings in range((len(lines[0]) - 1).bit_length()):
+            reach = 1 << doublings
+            merged = combine(*[x[:-reach] for x in lines], *[x[reach:] for x in lines])
+            for line, values in zip(lines, merged):
+                line[reach:] = values
+    return totals
+
+
+def _in_pairs(function: np.ufunc, terms: Iterable[Array]) -> Array:
+    """A balanced tree over the terms, which holds only one partial result for each level."""
+    partials: list[Array] = []
+    for count, term in enumerate(terms, 1):
+        partials.append(term)
+        for _ in range((count & -count).bit_length() - 1):
+            partials[-2:] = [function(*partials[-2:])]
+    return fold(function, partials)
 
 
 @means("select_and_scatter")

@@ -10,6 +10,8 @@ from hloopt.dialects import arith, linalg, xsmm
 from hloopt.ir.loops import address, is_regular
 from hloopt.ir.target import Target
 
+DEEPEST, BLOCK_DEPTH = 4096, 1024
+"""The most terms that a microkernel may add in a row, and the blocks that more are cut into."""
 _FEWEST_COLUMNS = 4
 """With fewer, most lanes of a microkernel would idle."""
 _FLOAT_OPS: tuple[type[Op], ...] = arith.AddF, arith.MulF, arith.ExtF

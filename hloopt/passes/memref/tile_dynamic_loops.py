@@ -87,8 +87,10 @@ def _is_parallel(op: linalg.Structured, loop: int) -> bool:
 
 
 def _may_use_threads(op: linalg.Structured) -> bool:
-    """An op in a loop is usually a small tile already."""
-    alone = not is_inside(op, CountedLoop, scf.Forall, scf.Parallel)
+    """An op in a loop is usually a small tile already, unless it sums into a whole temporary."""
+    is_block = "reduction" in op.iterator_types and op.outputs[0].made_by(memref.Alloc)
+    in_loop = is_inside(op, CountedLoop) and not is_block
+    alone = not in_loop and not is_inside(op, scf.Forall, scf.Parallel)
     return alone and not any(inner.effects for inner in op.descendants())
 
 

@@ -5,6 +5,7 @@
 # ///
 """A very deep contraction is split as well, so that each part of its operands stays in cache."""
 
+from collections.abc import Sequence
 from math import ceil, prod
 
 from hloopt.core import affine, types
@@ -12,17 +13,17 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.emit.structured import empty, filled, generic, reindexed
-from hloopt.ir.combiners import COMBINERS, combiners_of
-from hloopt.ir.contraction import contraction_of, lanes_of, panel_width
+from hloopt.emit.structured import cropped, empty, filled, generic, reindexed
+from hloopt.ir.combiners import COMBINERS, combiners_of, summed_loops
+from hloopt.ir.contraction import BLOCK_DEPTH, DEEPEST, contraction_of, lanes_of, panel_width
 from hloopt.ir.loops import covers, is_regular
 from hloopt.ir.target import Target, target_of
 from hloopt.passes.tensor.untiled import untouched_generics
 
 _SMALLEST_PART = 1 << 15
 """Points. Fewer are not worth another thread."""
-_DEEPEST, _DEPTH, _SHALLOWEST = 4096, 1024, 256
-"""Of a contraction: what must be split, what it is split to, and the least that pays."""
+_SHALLOWEST = 256
+"""The least depth that pays for a part of a contraction."""
 _FEW_ROWS, _LARGE = 24, 1 << 20
 _MOST_PARTIAL_BYTES = 16 << 20
 
@@ -30,23 +31,41 @@ _MOST_PARTIAL_BYTES = 16 << 20
 def run(module: Module) -> bool:
     changed = False
     for op in filter(_is_splittable, untouched_generics(module)):
-        sizes, wanted = op.loop_sizes(), range(1, max(1, _parts(op, target_of(module))) + 1)
-        summed = [loop for loop, kind in enumerate(op.iterator_types) if kind == "reduction"]
-        counts = [max(n for n in wanted if sizes[loop] % n == 0) for loop in summed]
-        if (parts := max(counts)) > 1 and (combiners := combiners_of(op)):
-            _split(op, summed[counts.index(parts)], parts, combiners)
-            changed = True
+        if (combiners := combiners_of(op)) and all(map(_can_restart, op.outputs, combiners)):
+            loop, parts = _cut(op, max(1, _parts(op, target_of(module))))
+            if parts > 1:
+                _split(op, loop, parts, combiners)
+                changed = True
     return changed
 
 
 def _is_splittable(op: linalg.Generic) -> bool:
-    if "reduction" not in op.iterator_types or not all(map(is_regular, op.args)):
+    if not summed_loops(op) or not all(map(is_regular, op.args)):
         return False
-    for output, written in zip(op.outputs, op.indexing_maps[len(op.inputs) :]):
-        fill = output.made_by(linalg.Fill)
-        if fill is None or fill.inputs[0].type is not output.element or not covers(output, written):
-            return False
+    if not all(map(covers, op.outputs, op.indexing_maps[len(op.inputs) :])):
+        return False
     return 1 not in op.loop_sizes() and prod(op.loop_sizes()) >= 2 * _SMALLEST_PART
+
+
+def _can_restart(output: Value, combiner: Op) -> bool:
+    """Whether there is one number that every part can start from."""
+    return _filler(output) is not None or COMBINERS[type(combiner)][1] is not None
+
+
+def _filler(output: Value) -> Value | None:
+    fill = output.made_by(linalg.Fill)
+    return fill.inputs[0] if fill and fill.inputs[0].type is output.element else None
+
+
+def _cut(op: linalg.Generic, wanted: int) -> tuple[int, int]:
+    """A loop, and at most `wanted` parts of it. A number that divides it is preferred, because
+    a remainder needs an op of its own."""
+    sizes, summed = op.loop_sizes(), summed_loops(op)
+    counts = [max(n for n in range(1, wanted + 1) if sizes[loop] % n == 0) for loop in summed]
+    if 2 * max(counts) > wanted:
+        return summed[counts.index(max(counts))], max(counts)
+    longest = max(summed, key=sizes.__getitem__)
+    return longest, min(wanted, sizes[longest])
 
 
 def _parts(op: linalg.Generic, target: Target) -> int:
@@ -57,8 +76,8 @@ def _parts(op: linalg.Generic, target: Target) -> int:
         if c.is_ready and rows < _FEW_ROWS and c.b_bytes > _LARGE and c.sizes[c.n] > width:
             # B is read once, from memory, and that is fast only along a few whole rows at a time.
             return min(room, depth // max(32, 8 * rows))
-        if depth > _DEEPEST:
-            return min(room, depth // _DEPTH)
+        if depth > DEEPEST:
+            return min(room, depth // BLOCK_DEPTH)
         tiles = c.count(c.batch) * ceil(rows / 16) * ceil(c.sizes[c.n] / width)
         most = depth // _SHALLOWEST
     else:
@@ -85,14 +104,31 @@ def _split(op: linalg.Generic, loop: int, parts: int, combiners: list[Op]) -> No
     summed = [i for i, old in enumerate(kept) if old and op.iterator_types[old - 1] == "reduction"]
     body = reindexed(b, op, op.block.args, loops)
     split = generic(b, [sizes[i] for i in kept], summed, [*zip(op.inputs, indices)], partials, body)
-    op.replace([_combined(b, *triple) for triple in zip(split.results, op.outputs, combiners)])
+    starts = _remainder(b, op, loop, parts * sizes[loop + 1])
+    op.replace([_combined(b, *triple) for triple in zip(split.results, starts, combiners)])
+
+
+def _remainder(b: Builder, op: linalg.Generic, loop: int, start: int) -> Sequence[Value]:
+    """The op's results if one of its loops ran only from `start` on."""
+    sizes, count = list(op.loop_sizes()), len(op.inputs)
+    sizes[loop] -= start
+    if not sizes[loop]:
+        return op.outputs
+    kept = [i for i, size in enumerate(sizes) if size > 1]
+    loops, sizes = list(affine.renumbering(kept, len(sizes))), [sizes[i] for i in kept]
+    loops[loop] += start
+    indices = [[expr.substitute(loops) for expr in one.results] for one in op.indexing_maps]
+    inputs = [cropped(b, value, index, sizes) for value, index in zip(op.inputs, indices)]
+    summed = [i for i, old in enumerate(kept) if op.iterator_types[old] == "reduction"]
+    body = reindexed(b, op, op.block.args, loops)
+    return generic(b, sizes, summed, inputs, [*zip(op.outputs, indices[count:])], body).results
 
 
 def _blank_parts(b: Builder, parts: int, output: Value, combiner: Op) -> Value:
-    assert output.op is not None
-    start, neutral = output.op.args[0], COMBINERS[type(combiner)][1]
-    if neutral is not None and arith.constant_of(start) != neutral:
+    start, neutral = _filler(output), COMBINERS[type(combiner)][1]
+    if neutral is not None and (start is None or arith.constant_of(start) != neutral):
         start = b.constant(neutral, output.element)
+    assert start is not None
     return filled(b, empty(b, (parts, *output.shape), output.element), start)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from hloopt.core.nodes import WRITES, Op, Value
 from hloopt.dialects import linalg, memref
 from hloopt.emit import Builder, Index
+from hloopt.ir.combiners import combiners_of
 from hloopt.ir.loops import address, covers, is_regular
 from hloopt.passes.gpu.buffers import accesses, root_of
 from hloopt.passes.gpu.mapping.grid import Point
@@ -29,6 +30,7 @@ class Nest:
         if any(e.dims() & {*self.reduced} for f in op.indexing_maps[first:] for e in f.results):
             raise op.error("cannot run on a GPU: a reduction loop indexes its output")
         self.points, self.steps = self.count(self.parallel), self.count(self.reduced)
+        self.combiners = combiners_of(op) or []
         self._numbers = {
             value: b(memref.Load, value, [b.index(0)] * value.rank)
             for value, scalar in zip(op.inputs, op.block.args)

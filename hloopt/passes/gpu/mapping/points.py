@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hloopt.emit import Index, Term
+from hloopt.emit.sums import even_blocks, summing_loop
 from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
     THREADS,
@@ -11,6 +12,7 @@ from hloopt.passes.gpu.mapping.grid import (
     below,
     ceil_div,
     counter,
+    either,
     launch,
     power_of_two,
     unravel,
@@ -39,9 +41,12 @@ def by_points(nest: Nest) -> Schedule:
     def work(point: Point, first: Index, steps: int) -> None:
         if not nest.reduced:
             return nest.finish(point, nest.step(point, {}))
-        with b.loop(0, steps, carried=nest.start(point)) as loop:
-            step = unravel(counter(b, loop.index) + b.index(first), nest.reduced, nest.sizes)
-            loop.carried = nest.fold(point | step, loop.carried)
+        rounds, blocks = even_blocks(steps, nest.combiners)
+        with summing_loop(b, rounds, blocks, nest.combiners, nest.start(point)) as loop:
+            number, totals = counter(b, loop.index), loop.carried
+            step = point | unravel(number + b.index(first), nest.reduced, nest.sizes)
+            has_work = below(number, steps, rounds)
+            loop.carried = either(has_work, lambda: nest.fold(step, totals), totals)
         nest.finish(point, loop.carried)
 
     return Schedule(MOST_STEPS, lambda *run: for_each_point(nest, lambda point: work(point, *run)))

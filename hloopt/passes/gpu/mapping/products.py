@@ -6,7 +6,8 @@ from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import gpu, math
 from hloopt.emit import Index, Term
-from hloopt.ir.contraction import Contraction, contraction_of
+from hloopt.emit.sums import even_blocks, summing_loop
+from hloopt.ir.contraction import DEEPEST, Contraction, contraction_of
 from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
     THREADS,
@@ -89,7 +90,9 @@ class _Panel:
 
 
 def _tiled_product(nest: Nest, product: Contraction, first: Index, steps: int) -> None:
-    b, rounds = nest.b, ceil_div(steps, _SIDE)
+    # Partial sums take registers, so only a deep product has them.
+    b, sums = nest.b, nest.combiners if nest.steps > DEEPEST else []
+    rounds, blocks = even_blocks(ceil_div(steps, _SIDE), sums)
     # Past the end of K the product is -0, which changes no sum.
     panels = _Panel(nest, product.a, product.m, -0.0), _Panel(nest, product.b, [product.n], 0.0)
     rows, columns = panels
@@ -116,7 +119,8 @@ def _tiled_product(nest: Nest, product: Contraction, first: Index, steps: int) -
             point = unravel(step + b.index(first), nest.reduced, nest.sizes)
             return batch | point, below(step, steps, rounds * _SIDE)
 
-        with b.loop(0, rounds, carried=[start(*cell) for cell in cells]) as outer:
+        combiners = nest.combiners * len(cells)
+        with summing_loop(b, rounds, blocks, combiners, [start(*cell) for cell in cells]) as outer:
             for panel, memory, tile in zip(panels, memories, tiles):
                 panel.load(memory, thread, tile, along_k)
             b.add(gpu.Barrier.build())

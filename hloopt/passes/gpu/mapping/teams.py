@@ -7,6 +7,7 @@ from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, gpu, memref
 from hloopt.emit import Index, Term
+from hloopt.emit.sums import even_blocks, summing_loop
 from hloopt.passes.bufferize.buffers import allocate
 from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
@@ -126,7 +127,8 @@ class _Reduction:
     ) -> None:
         """Each lane of a team folds its share of the steps; then a tree merges their totals."""
         b, lanes = self.b, self.lanes
-        teams, rounds = THREADS // lanes, ceil_div(steps, lanes)
+        teams, sums = THREADS // lanes, self.nest.combiners
+        rounds, sizes = even_blocks(ceil_div(steps, lanes), sums)
         blocks, apart = ceil_div(points, teams), 1 if self.along_rows else teams
         identities = [
             b.constant(_IDENTITIES[kind](types.bit_width(element)), element)
@@ -145,7 +147,7 @@ class _Reduction:
             def take_from(other: Term) -> None:
                 _store(rows, thread, self._merged(held(thread), held(other)))
 
-            with b.loop(0, rounds, carried=identities) as loop:
+            with summing_loop(b, rounds, sizes, sums, identities) as loop:
                 step, totals = counter(b, loop.index) * lanes + lane, loop.carried
                 has_work = both(inside, below(step, steps, rounds * lanes))
                 loop.carried = either(has_work, lambda: fold(number, step, totals), totals)

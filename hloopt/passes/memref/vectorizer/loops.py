@@ -5,17 +5,14 @@ from math import ceil, isqrt, prod
 
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, vector
-from hloopt.emit import Builder, Index, Term
+from hloopt.emit import Builder, Index
+from hloopt.emit.sums import TERMS, block_end, has_sum, neutral, partial_sums
 from hloopt.ir.combiners import COMBINERS, ROUNDING, combiners_of
 from hloopt.ir.target import Target
 from hloopt.passes.memref.vectorizer.body import Body
 from hloopt.passes.memref.vectorizer.lanes import Lanes
 from hloopt.passes.memref.vectorizer.plan import plan_for
 
-_TERMS = 64
-"""How many terms a sum of floats may add in a row."""
-
-Run = Callable[[Index, Index, list[Value]], list[Value]]
 Step = Callable[[list[Value]], list[Value]]
 
 
@@ -64,7 +61,11 @@ class Loops:
             return counted.carried
 
         if block := self._block(loops, stride) if carried else None:
-            carried = self._in_blocks(whole, block, carried, run)
+            b, combiners = self.b, self.combiners
+            with b.loop(0, whole, block, carried) as outer, partial_sums(b, combiners, outer):
+                end = block_end(b, outer.index, block, whole)
+                outer.carried = run(outer.index, end, outer.carried)
+            carried = outer.carried
         elif whole:
             carried = run(0, whole, carried)
         if whole < size:
@@ -77,26 +78,9 @@ class Loops:
             ceil(self.body.sizes[i] / (self.plan.width if i == self.plan.loop else 1))
             for i in loops
         ]
-        sums = any(isinstance(op, arith.AddF) for op in self.combiners)
-        if not sums or prod(steps) <= 2 * _TERMS or steps[0] < 3:
+        if not has_sum(self.combiners) or prod(steps) <= 2 * TERMS or steps[0] < 3:
             return None
-        return stride * max(1, max(_TERMS, isqrt(prod(steps))) // prod(steps[1:]))
-
-    def _in_blocks(self, size: int, block: int, totals: list[Value], run: Run) -> list[Value]:
-        """A sum of sums, whose rounding error grows far more slowly than a single one's."""
-        b = self.b
-        with b.loop(0, size, block, totals) as outer:
-            stop = b.offset([(outer.index, 1)], block)
-            stop = Term(b, b.index(stop)).min(size).value if size % block else stop
-            parts = run(outer.index, stop, self._neutral(outer.carried))
-            steps = zip(self.combiners, outer.carried, parts)
-            outer.carried = [b(type(op), total, part) for op, total, part in steps]
-        return outer.carried
-
-    def _neutral(self, totals: list[Value]) -> list[Value]:
-        """What parts of these reductions start from."""
-        idle = [COMBINERS[type(op)][1] for op in self.combiners]
-        return [t if n is None else self.b.constant(n, t.type) for t, n in zip(totals, idle)]
+        return stride * max(1, max(TERMS, isqrt(prod(steps))) // prod(steps[1:]))
 
     def _point(self, bound: frozenset[int]) -> list[Value]:
         """All that is done for one element, or one vector, of the outputs."""
@@ -129,7 +113,8 @@ class Loops:
     def _across_lanes(
         self, loops: list[int], bound: frozenset[int], starts: list[Value]
     ) -> list[Value]:
-        parts = self._nest(loops, bound, [*map(self.lanes.wide, self._neutral(starts))], self._step)
+        idle = neutral(self.b, self.combiners, starts)
+        parts = self._nest(loops, bound, [*map(self.lanes.wide, idle)], self._step)
         return list(map(self._across, self.combiners, parts, starts))
 
     def _across(self, combiner: Op, lanes: Value, start: Value) -> Value:

@@ -11,16 +11,13 @@ from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Term
 from hloopt.emit.structured import reshaped
+from hloopt.ir.combiners import accumulator
 from hloopt.passes.preprocess.fusion.nodes import VIEWS
 from hloopt.passes.preprocess.to_linalg.elements import merges_dimensions, padded
 from hloopt.passes.preprocess.to_linalg.formats import format_of
 from hloopt.passes.preprocess.to_linalg.kernel import Kernel, Point, Tensors, Terms
 from hloopt.passes.preprocess.to_linalg.nest import Output, loop_nest
-from hloopt.passes.preprocess.to_linalg.reductions import (
-    accumulator,
-    converted,
-    window_point,
-)
+from hloopt.passes.preprocess.to_linalg.reductions import converted, window_point
 from hloopt.passes.preprocess.to_linalg.scalars import convert
 
 

@@ -13,7 +13,8 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Builder
 from hloopt.emit.structured import empty, filled, reshaped
 from hloopt.errors import Error
-from hloopt.passes.preprocess.to_linalg import contractions, reductions, sorting, updates
+from hloopt.ir.running import running_axes
+from hloopt.passes.preprocess.to_linalg import contractions, reductions, running, sorting, updates
 from hloopt.passes.preprocess.to_linalg.formats import format_of
 from hloopt.passes.preprocess.to_linalg.kernel import Kernel, Point, has_elements
 from hloopt.passes.preprocess.to_linalg.nest import Output, loop_nest
@@ -109,8 +110,8 @@ class FunctionLowering:
             return [_CONTRACTIONS[type(op)](self, op, range(op.result.rank))]
         if isinstance(op, hlo.Transpose) and (dot := self._unstored_contraction(op.operand)):
             return [_CONTRACTIONS[type(dot)](self, dot, op.permutation)]
-        if isinstance(op, hlo.ReduceWindow) and (direction := updates.running_direction(op)):
-            return [updates.lower_running_total(self, op, *direction)]
+        if isinstance(op, hlo.ReduceWindow) and running_axes(op):
+            return running.lower_running(self, op)
         if type(op) in _WHOLE:
             return _WHOLE[type(op)](self, op)
         if not has_elements(op):

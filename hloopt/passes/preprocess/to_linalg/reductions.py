@@ -1,23 +1,21 @@
 """Reductions, over whole dimensions or over windows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hloopt.core import types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Value
 from hloopt.core.types import Type
+from hloopt.dialects import math
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Term
+from hloopt.ir.combiners import accumulator
+from hloopt.ir.running import Kind, reducer_kind
 from hloopt.passes.preprocess.to_linalg.elements import linearize, padded
 from hloopt.passes.preprocess.to_linalg.formats import format_of
 from hloopt.passes.preprocess.to_linalg.kernel import Kernel, Point, Tensors, Terms
 from hloopt.passes.preprocess.to_linalg.nest import Output, loop_nest
 from hloopt.passes.preprocess.to_linalg.scalars import convert
-
-
-def accumulator(element: Type) -> Type:
-    """Sums and products of short floats accumulate in f32."""
-    return types.f32 if types.is_float(element) and types.bit_width(element) < 32 else element
 
 
 def converted(tensors: Tensors, source: Value, held: Type, element: Type) -> Value:
@@ -38,34 +36,60 @@ def scalar(tensors: Tensors, value: Value, element: Type) -> Value:
     return format_of(element).to_storage(number).value
 
 
-class _Reducer:
+def _log_add_exp(x: Term, y: Term) -> list[Term]:
+    """Two equal infinities have no difference, but their sum is the answer."""
+    gap = x - y
+    rest = (-gap.apply(math.AbsF)).apply(math.Exp).apply(math.Log1p)
+    return [gap.eq(gap).select(x.max(y) + rest, x + y)]
+
+
+_FORMULAS: dict[Kind, Callable[..., list[Term]]] = {
+    Kind.SUM: lambda x, y: [x + y],
+    Kind.PRODUCT: lambda x, y: [x * y],
+    Kind.LOG_SUM_EXP: _log_add_exp,
+    Kind.COMPLEX_PRODUCT: lambda a, b, c, d: [a * c - b * d, a * d + b * c],
+}
+
+
+class Reducer:
     """The body of a reduce or reduce_window, and the types that it accumulates in."""
 
-    def __init__(self, op: hlo.Reduce | hlo.ReduceWindow) -> None:
+    def __init__(self, op: hlo.Reduce | hlo.ReduceWindow, running: bool = False) -> None:
         self.op = op
-        sums = isinstance(op, hlo.Reduce) and op.combiner in (hlo.Add, hlo.Multiply)
-        self.widened = sums and types.is_float(op.result.type)
-        self.elements = [accumulator(r.element) if self.widened else r.element for r in op.results]
+        kind = reducer_kind(op) if types.is_float(op.results[0].type) else None
+        self._formula = kind and _FORMULAS[kind]
+        if not running and kind not in (Kind.SUM, Kind.PRODUCT):
+            self._formula = None
+        self.adds = kind in (Kind.SUM, Kind.LOG_SUM_EXP)
+        """Whether small terms can get lost beside a large total."""
+        self.elements = [accumulator(r.element) if self._formula else r.element for r in op.results]
 
     def outputs(self, tensors: Tensors, dims: Sequence[int]) -> list[Output]:
         pairs = zip(self.elements, self.op.init_values)
         return [Output(element, dims, scalar(tensors, start, element)) for element, start in pairs]
 
+    def initial(self, k: Kernel) -> list[Term]:
+        pairs = zip(self.op.init_values, self.elements)
+        return [convert(k.element(start, ()), start.element, element) for start, element in pairs]
+
     def combine(self, k: Kernel, totals: list[Term], inputs: list[Term]) -> list[Term]:
         news = [convert(x, v.element, e) for x, v, e in zip(inputs, self.op.inputs, self.elements)]
-        if self.widened:
-            return [totals[0] + news[0] if self.op.combiner is hlo.Add else totals[0] * news[0]]
-        return k.call(self.op.body, [*totals, *news])
+        return self.merge(k, totals, news)
+
+    def merge(self, k: Kernel, totals: list[Term], others: list[Term]) -> list[Term]:
+        if self._formula:
+            return self._formula(*totals, *others)
+        return k.call(self.op.body, [*totals, *others])
 
 
-def _results(tensors: Tensors, reducers: list[_Reducer], totals: list[Value]) -> list[Value]:
+def _results(tensors: Tensors, reducers: list[Reducer], totals: list[Value]) -> list[Value]:
     kinds = [(e, r.element) for one in reducers for e, r in zip(one.elements, one.op.results)]
     return [converted(tensors, total, *pair) for total, pair in zip(totals, kinds)]
 
 
 def lower_reduces(tensors: Tensors, ops: Sequence[hlo.Reduce]) -> list[Value]:
     """Reductions of one shape along the same dimensions, in one nest."""
-    shape, reduced, reducers = ops[0].args[0].shape, ops[0].dimensions, list(map(_Reducer, ops))
+    shape, reduced, reducers = ops[0].args[0].shape, ops[0].dimensions, list(map(Reducer, ops))
     kept = [dim for dim in range(len(shape)) if dim not in reduced]
 
     def work(k: Kernel, point: Point, current: Terms) -> list[Term]:
@@ -86,7 +110,7 @@ def window_point(window: hlo.Window, position: Point, offset: Point) -> list[Exp
 
 
 def lower_reduce_window(tensors: Tensors, op: hlo.ReduceWindow) -> list[Value]:
-    window, rank, reducer = op.window, op.result.rank, _Reducer(op)
+    window, rank, reducer = op.window, op.result.rank, Reducer(op)
 
     def work(k: Kernel, point: Point, current: Terms) -> list[Term]:
         index = window_point(window, point[:rank], point[rank:])

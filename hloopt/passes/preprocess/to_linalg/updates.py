@@ -1,4 +1,4 @@
-"""The ops that write into part of a tensor, or one element after another."""
+"""The ops that write into part of a tensor."""
 
 from collections.abc import Sequence
 from math import prod
@@ -16,16 +16,6 @@ from hloopt.passes.preprocess.to_linalg.kernel import Kernel, Point, Tensors, Te
 from hloopt.passes.preprocess.to_linalg.nest import Output, Work, loop_nest
 from hloopt.passes.preprocess.to_linalg.reductions import converted
 from hloopt.passes.preprocess.to_linalg.scalars import convert
-
-_ASSOCIATIVE: dict[object, int | None] = {
-    hlo.Add: 0,
-    hlo.Multiply: 1,
-    hlo.Maximum: None,
-    hlo.Minimum: None,
-}
-"""With the initial value that each needs; None if any will do."""
-_SHORTEST_LAYER = 8
-"""Fewer elements would not fill a vector."""
 
 
 def _update(
@@ -116,71 +106,3 @@ def lower_scatter(tensors: Tensors, op: hlo.Scatter) -> list[Value]:
 
         nest.carried = _update(tensors, op.results, nest.carried, offsets, window, work)
     return nest.carried
-
-
-def lower_running_total(tensors: Tensors, op: hlo.ReduceWindow, dim: int, backwards: bool) -> Value:
-    """Each element from the one before it, where windows would take quadratic time."""
-    b, shape, format_ = tensors.b, op.result.shape, format_of(op.result.element)
-    for value in op.args:
-        tensors.tensor(value)
-    if prod(shape[dim + 1 :]) >= _SHORTEST_LAYER:
-        return _running_layers(tensors, op, dim, backwards)
-    start = Kernel(tensors).element(op.init_values[0], ())
-    with b.loops([*shape[:dim], *shape[dim + 1 :]], [empty(b, shape, format_.storage)]) as rows:
-        with b.loop(0, shape[dim], carried=[*rows.carried, start.value]) as loop:
-            k, (totals, total) = Kernel(tensors), loop.carried
-            step, row = k.symbol(loop.index), [*map(k.symbol, rows.indices)]
-            point = [*row[:dim], shape[dim] - 1 - step if backwards else step, *row[dim:]]
-            (new,) = k.call(op.body, [start.like(total), k.element(op.inputs[0], point)])
-            stored = format_.to_storage(new).value
-            loop.carried = [b(tensor.Insert, stored, totals, [*map(k.index, point)]), new.value]
-        rows.carried = loop.carried[:1]
-    return rows.carried[0]
-
-
-def _running_layers(tensors: Tensors, op: hlo.ReduceWindow, dim: int, backwards: bool) -> Value:
-    """The same for a layer of elements at a time, which lie side by side in memory."""
-    b, shape, element = tensors.b, op.result.shape, op.result.element
-    layer = (*shape[:dim], 1, *shape[dim + 1 :])
-
-    def start(k: Kernel, *_: object) -> list[Term]:
-        return [k.element(op.init_values[0], ())]
-
-    def advance(k: Kernel, point: Point, current: Terms) -> list[Term]:
-        own = [*point[:dim], k.symbol(at), *point[dim + 1 :]]
-        return k.call(op.body, [*current(), k.element(op.inputs[0], own)])
-
-    (first,) = loop_nest(tensors, layer, [Output(element, range(len(shape)))], start)
-    blank = empty(b, shape, format_of(element).storage)
-    with b.loop(0, shape[dim], carried=[blank, first]) as loop:
-        at = b.offset([(loop.index, -1)], shape[dim] - 1) if backwards else loop.index
-        totals, before = loop.carried
-        (after,) = loop_nest(tensors, layer, [Output(element, range(len(shape)), before)], advance)
-        offsets = [at if axis == dim else 0 for axis in range(len(shape))]
-        loop.carried = [b.add(tensor.InsertSlice.of(after, totals, offsets, layer)).result, after]
-    return loop.carried[0]
-
-
-def running_direction(op: hlo.ReduceWindow) -> tuple[int, bool] | None:
-    """The dimension of a cumulative sum, product or extreme, and whether it runs backwards."""
-    window, shape = op.window, op.result.shape
-    long = [dim for dim, size in enumerate(window.sizes) if size > 1]
-    plain = {*window.strides, *window.base_dilations, *window.window_dilations} == {1}
-    if (
-        len(long) != 1
-        or not plain
-        or op.combiner not in _ASSOCIATIVE
-        or op.result.type is not op.args[0].type
-    ):
-        return None
-    (dim,) = long
-    reach = window.padding[dim]
-    others = [pair for at, pair in enumerate(window.padding) if at != dim]
-    if sorted(reach) != [0, shape[dim] - 1] or any(map(any, others)):
-        return None
-    # The padding adds the initial value many times over, so once must be as good as that.
-    constant = op.init_values[0].made_by(hlo.Constant)
-    neutral = _ASSOCIATIVE[op.combiner]
-    if neutral is not None and (constant is None or constant.value.splat != neutral):
-        return None
-    return dim, not reach[0]

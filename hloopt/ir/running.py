@@ -1,0 +1,96 @@
+"""Seeing a reduce_window as a running reduction, which is how JAX writes `cumsum` and its kin."""
+
+from enum import Enum
+from math import inf
+from typing import NamedTuple
+
+from hloopt.core import types
+from hloopt.core.nodes import Op, Value
+from hloopt.dialects import stablehlo as hlo
+
+
+class Kind(Enum):
+    """The reducers of floats that may go in any order, and in a wider type."""
+
+    SUM = "sum"
+    PRODUCT = "product"
+    LOG_SUM_EXP = "log-sum-exp"
+    COMPLEX_PRODUCT = "complex product"
+    """Of a real and an imaginary input, as `--expand-complex` leaves it."""
+
+
+_SOFT_MAXIMUM = "add(log_plus_one(exponential(negate(abs(subtract(0,1))))),maximum(0,1))"
+_KINDS = {
+    ("add(0,1)",): Kind.SUM,
+    ("multiply(0,1)",): Kind.PRODUCT,
+    (_SOFT_MAXIMUM,): Kind.LOG_SUM_EXP,
+    (f"select(NE(subtract(0,1),subtract(0,1)),add(0,1),{_SOFT_MAXIMUM})",): Kind.LOG_SUM_EXP,
+    (
+        "subtract(multiply(0,2),multiply(1,3))",
+        "add(multiply(0,3),multiply(1,2))",
+    ): Kind.COMPLEX_PRODUCT,
+}
+"""By the formula of each result of the body, whose arguments are numbers."""
+_LONGEST_BODY = 12
+_NEUTRAL = {
+    Kind.SUM: [0],
+    Kind.PRODUCT: [1],
+    Kind.LOG_SUM_EXP: [-inf],
+    Kind.COMPLEX_PRODUCT: [1, 0],
+}
+_IDEMPOTENT = (hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or)
+
+
+class Axis(NamedTuple):
+    dim: int
+    backwards: bool
+
+
+def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> Kind | None:
+    block = op.block
+    if len(block.contents()) > _LONGEST_BODY:
+        return None
+
+    def formula(value: Value) -> str:
+        made: Op | None = value.op
+        if value.home is not block or (made is not None and made.regions):
+            return "?"
+        if made is None:
+            return str(value.index)
+        name = getattr(made, "comparison_direction", made.name.removeprefix("stablehlo."))
+        operands = [formula(operand) for operand in made.args]
+        return f"{name}({','.join(sorted(operands) if made.commutative else operands)})"
+
+    return _KINDS.get(tuple(map(formula, block.last.args)))
+
+
+def running_axes(op: hlo.ReduceWindow) -> list[Axis]:
+    """The axes along which each result takes in all the elements up to its own; none if the op
+    is anything else."""
+    window, shape = op.window, op.args[0].shape
+    if {*window.strides, *window.base_dilations, *window.window_dilations} != {1}:
+        return []
+    axes = []
+    for dim, (size, reach) in enumerate(zip(window.sizes, window.padding)):
+        if size not in (1, shape[dim]) or sorted(reach) != [0, size - 1]:
+            return []
+        if size > 1:
+            axes.append(Axis(dim, backwards=not reach[0]))
+    return axes if _ignores_padding(op) else []
+
+
+def _ignores_padding(op: hlo.ReduceWindow) -> bool:
+    """The padding takes in the initial value many times over, so once must be as good."""
+    if not types.kind_of(op.results[0].type):
+        return False
+    if op.combiner in _IDEMPOTENT:
+        return True
+    kind = Kind.SUM if op.combiner is hlo.Xor else reducer_kind(op)
+    return kind is not None and list(map(_number, op.init_values)) == _NEUTRAL[kind]
+
+
+def _number(value: Value) -> complex | None:
+    while isinstance(value.op, hlo.BroadcastInDim | hlo.Reshape):
+        value = value.op.operand
+    constant = value.made_by(hlo.Constant)
+    return None if constant is None else constant.value.splat

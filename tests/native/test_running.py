@@ -1,0 +1,115 @@
+"""Running and windowed reductions are linear and accurate, natively and in the interpreter."""
+
+import numpy as np
+import pytest
+
+import hloopt
+
+jax = pytest.importorskip("jax")
+jnp, lax = jax.numpy, jax.lax
+
+BF16 = jnp.bfloat16
+
+
+def both(function, x):
+    with jax.enable_x64():
+        text = jax.jit(function).lower(x).as_text()
+    return hloopt.compile(text)(x)[0], hloopt.interpret(text, x)[0]
+
+
+def assert_accurate(function, x, exact, roundings):
+    error = roundings * float(jnp.finfo(x.dtype).eps)
+    for found in both(function, x):
+        np.testing.assert_allclose(found.astype(exact.dtype), exact, rtol=error)
+
+
+def accumulated(function, x, axis, reverse):
+    x = x.astype(np.clongdouble if x.dtype.kind == "c" else np.longdouble)
+    flip = (lambda y: np.flip(y, axis)) if reverse else (lambda y: y)
+    return flip(function.accumulate(flip(x), axis))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "axis", "reverse"),
+    [
+        (BF16, (4099,), 0, False),
+        (BF16, (2, 4099, 9), 1, True),
+        (np.float16, (3, 8192), 1, True),
+        (np.float32, (200_003,), 0, False),
+        (np.float32, (5003, 16), 0, False),
+        (np.float64, (5003, 2), 0, True),
+        (np.complex64, (50_021,), 0, True),
+    ],
+)
+def test_a_running_sum(dtype, shape, axis, reverse):
+    x = np.random.default_rng(0).choice([0.3, 0.3, 0.7], shape).astype(dtype)
+    exact = accumulated(np.add, x, axis, reverse)
+    assert_accurate(lambda x: lax.cumsum(x, axis, reverse), x, exact, 16 if x.itemsize > 2 else 1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "reverse"),
+    [(BF16, (4099,), False), (np.float32, (200_003,), True), (np.float32, (3001, 8), False)],
+)
+def test_a_running_log_sum_exp(dtype, shape, reverse):
+    x = np.full(shape, 1, dtype)
+    x[0], x[-1] = -np.inf, -np.inf
+    exact = accumulated(np.logaddexp, x, 0, reverse)
+    assert_accurate(lambda x: lax.cumlogsumexp(x, 0, reverse), x, exact, 8 if x.itemsize > 2 else 1)
+
+
+def test_a_running_log_sum_exp_of_special_values():
+    x = np.float32([-np.inf, -np.inf, 0, np.inf, np.inf, -np.inf, np.nan, 1])
+    for found in both(lax.cumlogsumexp, x):
+        np.testing.assert_array_equal(found, [*x[:5], np.inf, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("shape", [(100_003,), (101, 8)])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_running_product_of_complex_numbers(shape, reverse):
+    x = np.random.default_rng(0).choice([1, 1j, -1, -1j], shape).astype(np.complex64)
+    for found in both(lambda x: lax.cumprod(x, 0, reverse), x):
+        np.testing.assert_array_equal(found, accumulated(np.multiply, x, 0, reverse))
+
+
+def test_a_running_product_of_short_floats():
+    x = np.full(600, 1 + 2**-7, BF16)
+    assert_accurate(jnp.cumprod, x, accumulated(np.multiply, x, 0, False), 1)
+
+
+def test_a_sum_that_runs_along_two_axes():
+    def areas(x):
+        return lax.reduce_window(x, 0.0, lax.add, x.shape, (1, 1), [(300, 0), (0, 306)])
+
+    x = np.ones((301, 307), BF16)
+    assert_accurate(areas, x, np.outer(np.arange(1.0, 302), np.arange(307.0, 0, -1)), 1)
+
+
+@pytest.mark.parametrize(
+    ("function", "peer"), [(lax.bitwise_or, np.bitwise_or), (lax.bitwise_xor, np.bitwise_xor)]
+)
+def test_running_bits(function, peer):
+    def running(x):
+        return lax.reduce_window(x, np.uint8(0), function, x.shape, (1,), [(x.size - 1, 0)])
+
+    x = np.random.default_rng(0).integers(0, 256, 100_003, np.uint8)
+    for found in both(running, x):
+        np.testing.assert_array_equal(found, peer.accumulate(x))
+
+
+def test_an_initial_value_that_counts_is_not_taken_once():
+    def running(x):
+        return lax.reduce_window(x, np.float32(1), lax.add, (3,), (1,), [(2, 0)])
+
+    for found in both(running, np.float32([10, 20, 30])):
+        np.testing.assert_array_equal(found, [13, 32, 61])
+
+
+@pytest.mark.parametrize(("dtype", "window"), [(BF16, 2003), (np.float32, 20_011)])
+def test_a_window_sum(dtype, window):
+    def total(x):
+        return lax.reduce_window(x, 0.0, lax.add, (window, 1), (1, 1), "VALID")
+
+    x = np.full((window + 2, 8), 0.3, dtype)
+    exact = np.full((3, 8), window * float(x[0, 0]))
+    assert_accurate(total, x, exact, 32 if x.itemsize > 2 else 1)
