@@ -1,20 +1,16 @@
 """From the bytes of a file to MLIR text. Importing this costs nothing."""
 
-import codecs
+import json
 import re
 from importlib import import_module
 from typing import Any
 
 from hloopt.errors import Error, Source
+from hloopt.ir.calling_convention import CALLING_CONVENTION, CallingConvention
 from hloopt.ir.jax_internals import private
 
 _BYTECODE = b"ML\xefR"
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_UNREADABLE = "this is neither MLIR text, MLIR bytecode nor a whole jax.export artifact"
 _HLO_TEXT = re.compile(r"(?:\s++|//[^\n]*+)*+(HloModule)\b")
 _BARE_DUMP_HEADER = re.compile(r"^(?=\*\*\* IR Dump )", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -25,21 +21,15 @@ _SNIFFED = 4096
 
 def decode(data: bytes, name: str) -> str:
     """The text of a file in any Unicode encoding, or of bytecode or a `jax.export` artifact."""
-    head = data[:_SNIFFED]
     try:
-        if encoding := _wide_encoding(head):
-            return data.decode(encoding)
-        if head.startswith(_BYTECODE):
+        if data.startswith(_BYTECODE):
             return _from_bytecode(data)
-        if b"\0" in head:
-            return _from_bytecode(_embedded_bytecode(data))
-    except UnicodeDecodeError as fault:
-        message = f"byte {fault.start} is not valid {fault.encoding.upper()}"
-        raise Error(message, source=Source(name, "")) from None
+        if b"\0" in data[:4] and _BYTECODE in data:
+            return _from_export(data)
+        return _from_text(data)
     except Error as error:
         error.source = Source(name, "")
         raise
-    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def tidy(text: str, name: str) -> Source:
@@ -63,42 +53,30 @@ def tidy(text: str, name: str) -> Source:
     return source
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, ASCII in UTF-16 shows as a zero in every other byte.
-    even, odd = head[0:32:2], head[1:32:2]
-    if odd and all(even) and not any(odd):
-        return "utf-16-le"
-    return "utf-16-be" if odd and all(odd) and not any(even) else None
+def _from_text(data: bytes) -> str:
+    # JSON's rule suits any text that starts with an ASCII character or a byte order mark.
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding, "surrogateescape")
+    except UnicodeDecodeError as fault:
+        note = f"byte {fault.start} is not valid {fault.encoding.upper()}"
+        raise Error(_UNREADABLE, notes=[note]) from None
+    if (at := text.find("\0", 0, _SNIFFED)) >= 0:
+        nul, line = len(text[:at].encode(encoding, "replace")), text.count("\n", 0, at) + 1
+        note = f"it is not text, as it has a NUL at byte {nul}, in line {line}"
+        raise Error(_UNREADABLE, notes=[note])
+    return text
 
 
-def _embedded_bytecode(data: bytes) -> bytes:
-    """The module in a `jax.export` artifact: a flatbuffer, one of whose root's fields holds it.
+def _from_export(data: bytes) -> str:
+    from hloopt.ir.jax_export import read_export  # Its library imports NumPy.
 
-    Searching for its first bytes would find that of the gradient, if there is one.
-    """
-
-    def number(at: int, size: int = 4) -> int:
-        return int.from_bytes(data[at : at + size], "little", signed=size == 4)
-
-    root = number(0)
-    layout = root - number(root)
-    for slot in range(layout + 4, layout + number(layout, 2), 2):
-        field = root + number(slot, 2)
-        start = field + number(field) + 4
-        if data.startswith(_BYTECODE, start) and start + number(start - 4) <= len(data):
-            return data[start : start + number(start - 4)]
-    nul = data.index(0)
-    line = data.count(b"\n", 0, nul) + 1
-    raise Error(
-        "this is neither MLIR text, MLIR bytecode nor a whole jax.export artifact",
-        notes=[f"it is not text, as it has a NUL at byte {nul}, in line {line}"],
-    )
+    if (export := read_export(data)) is None:
+        raise Error(_UNREADABLE, notes=["it may be an artifact that is cut short"])
+    return _from_bytecode(*export)
 
 
-def _from_bytecode(data: bytes) -> str:
+def _from_bytecode(data: bytes, convention: CallingConvention | None = None) -> str:
     try:
         mlir = import_module("jaxlib.mlir.ir")
     except ImportError:
@@ -118,6 +96,9 @@ def _from_bytecode(data: bytes) -> str:
         except (ValueError, mlir.MLIRError):
             notes = [*complaints[:1], "it may be cut short, or newer than the installed jaxlib"]
             raise Error("jaxlib cannot read this bytecode", notes=notes) from None
+        if convention is not None:
+            main = mlir.SymbolTable(module.operation)["main"]
+            main.attributes[CALLING_CONVENTION] = mlir.Attribute.parse(str(convention))
         # The generic form can be read whatever dialects it holds.
         return str(module.operation.get_asm(enable_debug_info=True, print_generic_op_form=True))
 

@@ -1,10 +1,10 @@
 """The files that users hold: other encodings and line ends, dumps, bytecode."""
 
-import struct
 import sys
 from io import BytesIO
 from pathlib import Path
 
+import flatbuffers
 import pytest
 
 from hloopt import Error
@@ -20,7 +20,7 @@ def printed(data):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_encodings_and_line_ends(encoding, mark, line_end):
     data = (mark + TEXT.replace("\n", line_end)).encode(encoding)
     assert printed(data) == write(read(TEXT))
@@ -70,8 +70,12 @@ def artifacts():
         module = mlir.ir.Module.parse(PROGRAM)
         module.operation.write_bytecode(plain := BytesIO())
         portable = stablehlo.serialize_portable_artifact(module, stablehlo.get_current_version())
-    # The root's offset; a layout with two slots, one empty; the root; and its field's vector.
-    flatbuffer = struct.pack("<I4HiII", 12, 8, 8, 0, 4, 8, 4, len(portable)) + portable + b"f\0"
+    builder = flatbuffers.Builder()
+    field = builder.CreateByteVector(portable)
+    builder.StartObject(14)
+    builder.PrependUOffsetTRelativeSlot(13, field, 0)  # The module's, in JAX's schema.
+    builder.Finish(builder.EndObject())
+    flatbuffer = bytes(builder.Output())
     return {"bytecode": plain.getvalue(), "portable": portable, "export": flatbuffer}
 
 
