@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from math import prod
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,16 @@ from hloopt.ir.fillers import filled
 Array = NDArray[Any]
 
 _NPY = np.lib.format.MAGIC_PREFIX
+_DAMAGE = (
+    ValueError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+"""What NumPy raises for a file that is damaged or encrypted."""
 _MOST_ELEMENTS = 1 << 48
 _SHOWN = 6
 """Elements in a summary."""
@@ -78,7 +89,7 @@ def _stored_arrays(path: str) -> dict[str, Array]:
             return {name: stored[name] for name in stored if name.startswith(("arg", "arr_"))}
     except OSError as error:
         raise Error(f"cannot read '{path}': {error.strerror or error}") from None
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise Error(f"cannot read '{path}': {error}") from None
 
 

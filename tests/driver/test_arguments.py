@@ -35,6 +35,8 @@ def test_one_array(run, tmp_path):
     np.save(path := tmp_path / "a.npy", A)
     assert run(IDENTITY, path) == "( 1, 2 )"
     assert "no array 'arg1'" in run(SUBTRACT, path)
+    path.write_bytes(path.read_bytes().replace(b"}", b" "))
+    assert "error: cannot read" in run(IDENTITY, path)
 
 
 def test_a_pipe(run, tmp_path):
