@@ -6,6 +6,7 @@ from typing import Any, cast
 import jax
 
 from hloopt.api import WATCHING
+from hloopt.ir.jax_internals import private
 from hloopt.jax.calls import Function, tracing
 
 
@@ -21,7 +22,13 @@ def lowered(function: Function, /, *args: Any, **kwargs: Any) -> jax.stages.Lowe
     """For the CPU, whichever back end is active."""
     with tracing():
         traced = jax.jit(function, keep_unused=True).trace(*args, **kwargs)
-    return cast(jax.stages.Lowered, traced.lower(lowering_platforms=("cpu",)))
+    # Left to itself, JAX 0.12 makes an argument of each closed-over array above a kilobyte.
+    parameters = private(
+        "jax._src.interpreters.mlir.LoweringParameters", "hloopt.jax.jit or export"
+    )
+    embedding = parameters(hoist_constants_as_args=False)
+    result = traced.lower(lowering_platforms=("cpu",), _private_parameters=embedding)
+    return cast(jax.stages.Lowered, result)
 
 
 def wants_locations(steps: Iterable[str]) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from random_programs import random_program
+from semantics import fma_cases
 from semantics.families import FAMILIES
 
 import hloopt
@@ -51,6 +52,14 @@ def test_random_programs_assemble(seed, tmp_path):
 @needs_toolkit
 def test_every_float_function_assembles(tmp_path):
     assemble(FAMILIES["floats"]().text, tmp_path)
+
+
+@needs_toolkit
+@pytest.mark.parametrize("element", ["bf16", "f32", "f64"])
+def test_fma_and_base_two_assemble(element, tmp_path):
+    row = f"tensor<9x{element}>"
+    more = f"%1 = stablehlo.exp2 %0 : {row}\n %2 = stablehlo.log2 %1 : {row}\n return %2"
+    assemble(fma_cases.program(element, 9).replace("return %0", more), tmp_path)
 
 
 @needs_toolkit

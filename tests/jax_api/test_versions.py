@@ -58,6 +58,22 @@ def test_functions_whose_lowering_differs_between_versions(way):
         np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize("way", ["jit", "optimize", "interpret"])
+def test_closed_over_arrays_are_not_arguments(way):
+    small, large, inner = (np.arange(n, dtype=np.float32) for n in (500, 1500, 700))
+    nested = jax.jit(lambda x: x * inner)
+
+    def function(x):
+        return x + small, x - large, nested(x)
+
+    if way == "interpret":
+        found = hloopt.interpret(hloopt.jax.export(function, X[9]), X[9])
+    else:
+        found = getattr(hloopt.jax, way)(function)(X[9])
+    for ours, right in zip(found, (7 + small, 7 - large, 7 * inner), strict=True):
+        np.testing.assert_array_equal(ours, right)
+
+
 def test_a_gamma_function_is_folded_and_shared_as_any_other_op():
     def twice(x):
         return lax.lgamma(x) + lax.lgamma(x) + lax.lgamma(jnp.full_like(x, 3.5))

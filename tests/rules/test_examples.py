@@ -88,7 +88,7 @@ def test_holds_back_without_each_assumption(rule):
         assert not rule.guarded or wanted == {rule.name: assumption.words}
 
 
-_FLOATS_ONLY = re.compile(r"/|tanh|exponential|complex|inf|0\.\d|convert")
+_FLOATS_ONLY = re.compile(r"/|fma|tanh|exponential|complex|inf|0\.\d|convert")
 
 
 @each([rule for rule in SHORT if "f32" in rule.example and not _FLOATS_ONLY.search(rule.example)])

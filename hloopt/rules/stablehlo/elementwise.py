@@ -82,6 +82,34 @@ def multiply_by_minus_one(b: Builder, x: Value) -> Value:
     return b.make(hlo.Negate, x)
 
 
+@rule(
+    Either(Plain(hlo.Fma, "x", Splat(1), "z"), Plain(hlo.Fma, Splat(1), "x", "z")),
+    example="fma(f32[3], 1, f32[3])",
+)
+def fma_by_one(b: Builder, x: Value, z: Value) -> Value:
+    """fma(x, 1, z) is x + z."""
+    return b.make(hlo.Add, x, z)
+
+
+@rule(Plain(hlo.Fma, "x", "y", Splat(0, "zero")), may_need=NSZ, example="fma(f32[3], f32[3], 0)")
+def fma_with_zero(b: Builder, x: Value, y: Value, zero: Value) -> Value:
+    """fma(x, y, 0) is x * y. With -0.0 that needs no assumption."""
+    b.assume(identity_needs(hlo.Add, zero))
+    return b.make(hlo.Multiply, x, y)
+
+
+@rule(
+    Either(Plain(hlo.Fma, "x", Splat(0), "z"), Plain(hlo.Fma, Splat(0), "x", "z")),
+    needs=NSZ,
+    may_need=NNAN | NINF,
+    example="fma(f32[3], 0, f32[3])",
+)
+def fma_by_zero(b: Builder, x: Value, z: Value) -> Value:
+    """fma(x, 0, z) is z."""
+    b.assume((NNAN | NINF) & ~proven(x))
+    return z
+
+
 @rule(Mul("x", Splat(0, "zero"), when=REAL), needs=NSZ, may_need=NNAN | NINF, example="f32[3] * 0")
 def multiply_by_zero(b: Builder, x: Value, zero: Value) -> Value:
     """x * 0 is 0."""
