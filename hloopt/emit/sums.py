@@ -29,7 +29,8 @@ def block_sizes(count: Index, terms: int = TERMS) -> list[int]:
     """The sizes of nested blocks, largest first, that leave no loop much over `terms` steps."""
     if not isinstance(count, int):
         return list(_DYNAMIC_BLOCKS)
-    sizes, size = [], terms
+    sizes: list[int] = []
+    size = terms
     while count > 2 * size:
         sizes.insert(0, size)
         size *= terms

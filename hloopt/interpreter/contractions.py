@@ -1,4 +1,5 @@
-"""Dots and convolutions. They accumulate from +0 in the result's type, or at least float32."""
+"""Dots and convolutions. They accumulate from +0 in the result's type, or at least float32;
+long sums in 64 bits."""
 
 from collections.abc import Sequence
 from math import prod
@@ -16,12 +17,19 @@ from hloopt.interpreter.elementwise import with_fewer_bits
 from hloopt.interpreter.precision import JUST_BELOW_ONE, TF32, TF32_BITS, dot_plan
 from hloopt.interpreter.quantized import expressed_type
 from hloopt.interpreter.table import means
+from hloopt.ir.contraction import DEEPEST
 
 
 def factors(op: Op, *operands: Array) -> list[Array]:
     """The operands in the type of the accumulator."""
     dtype = arrays.native(np.zeros((), dtype_of(expressed_type(op.result.type)))).dtype
     return [arrays.convert(x, dtype) for x in operands]
+
+
+def _for_depth(depth: int, *operands: Array) -> list[Array]:
+    """BLAS may add all the terms of a sum in a row."""
+    is_long = depth > DEEPEST and operands[0].dtype.kind in "fc"
+    return [arrays.wide(x) if is_long else x for x in operands]
 
 
 def contract(
@@ -35,7 +43,8 @@ def contract(
         return x.transpose([*batch, *free, *inner]).reshape(*map(prod, sizes)), sizes[1]
 
     (left, rows), (right, columns) = map(matrices, (lhs, rhs), batching, summed)
-    product: Array = left @ right.mT + np.zeros((), left.dtype)
+    dtype, (left, right) = left.dtype, _for_depth(left.shape[-1], left, right)
+    product: Array = (left @ right.mT + np.zeros((), left.dtype)).astype(dtype, copy=False)
     return product.reshape([lhs.shape[axis] for axis in batching[0]] + rows + columns)
 
 
@@ -90,7 +99,8 @@ def einsum(op: hlo.Einsum, *operands: Array) -> Any:
 @means("convolution", "dynamic_conv", arithmetic=True)
 def convolution(op: hlo.Convolution, lhs: Array, rhs: Array, amounts: Array | None = None) -> Array:
     n = op.dimension_numbers
-    lhs, rhs = factors(op, lhs, rhs)
+    depth = rhs.size // max(1, rhs.shape[n.kernel_output_feature_dimension])
+    lhs, rhs = _for_depth(depth, *factors(op, lhs, rhs))
     image = lhs.transpose(
         *n.input_spatial_dimensions, n.input_batch_dimension, n.input_feature_dimension
     )

@@ -15,11 +15,11 @@ from hloopt.interpreter.arrays import Array, native, wide
 from hloopt.interpreter.indexing import accumulate_at
 from hloopt.interpreter.machine import Closure
 from hloopt.interpreter.table import means
-from hloopt.ir.running import Axis, Kind, reducer_kind, running_axes
+from hloopt.ir.running import Axis, Kind, own_combiner, reducer_kind, running_axes
 
 _ASSOCIATIVE = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or, hlo.Xor)
 _WIDENED: dict[Any, np.ufunc] = {hlo.Add: np.add, hlo.Multiply: np.multiply}
-_RUNNING: dict[Kind | None, np.ufunc] = {
+_FUNCTIONS: dict[Kind | None, np.ufunc] = {
     Kind.SUM: np.add,
     Kind.PRODUCT: np.multiply,
     Kind.LOG_SUM_EXP: np.logaddexp,
@@ -28,8 +28,7 @@ _RUNNING: dict[Kind | None, np.ufunc] = {
 
 @means("reduce")
 def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
-    """A fold from the left. Sums and products of narrower floats are in 64 bits; other
-    associative ops go in pairs."""
+    """A fold from the left. Float sums and products are in 64 bits; exact ops go in pairs."""
     count = len(op.results)
     inputs, initial = body.promoted(operands[:count]), body.promoted(operands[count:])
     reduced, kept = sorted(op.dimensions), arrays.other_axes(inputs[0].ndim, op.dimensions)
@@ -41,6 +40,9 @@ def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
         start = wide(initial[0])
         if rows[0].dtype != start.dtype:
             return _WIDENED[combiner].reduce(native(rows[0]), 0, start.dtype, initial=start)
+    if function := _float_function(op, rows[0]):
+        return _in_halves(function, wide(rows[0]), wide(initial[0]))
+    sums = {at: _in_halves(f, wide(rows[at]), wide(initial[at])) for at, f in _own_sums(op, rows)}
     while combiner in _ASSOCIATIVE and length > 1:
         half, odd = divmod(length, 2)
         [x] = rows
@@ -49,25 +51,48 @@ def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
     totals = [np.broadcast_to(start, shape) for start in initial]
     for index in range(length):
         totals = body.each(*totals, *[x[index, ...] for x in rows])
-    return totals
+    return [sums.get(at, total) for at, total in enumerate(totals)]
+
+
+def _float_function(op: hlo.Reduce | hlo.ReduceWindow, x: Array) -> np.ufunc | None:
+    is_float = arrays.kind_of(x.dtype) in "fc" and types.kind_of(op.results[0].type)
+    return _FUNCTIONS.get(reducer_kind(op)) if is_float else None
+
+
+def _own_sums(op: hlo.Reduce | hlo.ReduceWindow, inputs: list[Array]) -> list[tuple[int, np.ufunc]]:
+    """The results that are plain sums or products of floats, whatever the others are."""
+    floats = [at for at in range(len(inputs)) if types.is_float(op.results[at].type)]
+    return [(at, _WIDENED[kind]) for at in floats if (kind := own_combiner(op, at)) in _WIDENED]
+
+
+def _in_halves(function: np.ufunc, rows: Array, start: Array) -> Array:
+    while (length := len(rows)) > 1:
+        pairs = function(rows[: length - 1 : 2], rows[1::2])
+        rows = np.concatenate([pairs, rows[-1:]]) if length % 2 else pairs
+    return np.asarray(function.reduce(rows, 0, initial=start))
 
 
 @means("reduce_window")
 def reduce_window(op: hlo.ReduceWindow, body: Closure, *operands: Array) -> list[Array]:
     count = len(op.results)
     inputs, initial = body.promoted(operands[:count]), body.promoted(operands[count:])
-    is_float = arrays.kind_of(inputs[0].dtype) in "fc" and bool(types.kind_of(op.results[0].type))
+    function = _float_function(op, inputs[0])
     if axes := running_axes(op):
-        if is_float and (function := _RUNNING.get(reducer_kind(op))):
+        if function:
             return _running(lambda x, y: [function(x, y)], axes, wide(inputs[0]), wide(initial[0]))
         return _running(body.each, axes, *inputs, *initial)
     totals = [np.broadcast_to(start, op.window.positions(inputs[0].shape)) for start in initial]
-    if is_float and op.combiner in _WIDENED:
-        terms = arrays.slide(wide(inputs[0]), wide(initial[0]), op.window)
-        return [_in_pairs(_WIDENED[op.combiner], chain([wide(totals[0])], terms))]
+
+    def widely(function: np.ufunc, at: int) -> Array:
+        terms = arrays.slide(wide(inputs[at]), wide(initial[at]), op.window)
+        return _in_pairs(function, chain([wide(totals[at])], terms))
+
+    if function:
+        return [widely(function, 0)]
+    sums = {at: widely(own, at) for at, own in _own_sums(op, inputs)}
     for elements in zip(*[arrays.slide(x, fill, op.window) for x, fill in zip(inputs, initial)]):
         totals = body.each(*totals, *elements)
-    return totals
+    return [sums.get(at, total) for at, total in enumerate(totals)]
 
 
 def _running(

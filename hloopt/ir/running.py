@@ -64,6 +64,14 @@ def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> Kind | None:
     return _KINDS.get(tuple(map(formula, block.last.args)))
 
 
+def own_combiner(op: hlo.Reduce | hlo.ReduceWindow, result: int) -> type[Op] | None:
+    """The op that gives one result from its own total and input, if no other reads that total."""
+    total, new = op.block.args[result :: len(op.results)]
+    value, made = op.block.last.args[result], total.only_user
+    alone = made is not None and made is value.op and value.only_user
+    return type(made) if made and alone and set(made.args) == {total, new} else None
+
+
 def running_axes(op: hlo.ReduceWindow) -> list[Axis]:
     """The axes along which each result takes in all the elements up to its own; none if the op
     is anything else."""

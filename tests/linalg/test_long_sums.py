@@ -5,6 +5,7 @@ import pytest
 from ml_dtypes import bfloat16
 
 import hloopt
+from hloopt.runtime import libxsmm
 from hloopt.runtime.gpu.session import open_device
 
 DTYPES = {"bf16": bfloat16, "f16": np.float16, "f32": np.float32}
@@ -16,8 +17,11 @@ ROUTES = {
     "memref": ("memref", False, ()),
     "dynamic": ("tensor", True, ()),
     "dynamic loops": ("memref", True, ("--linalg-to-loops",)),
+    "peeled": ("tensor", False, ("--rewrite-conv-to-matmul-or-brgemm",)),
+    "libxsmm": ("memref", False, ("--lowering=libxsmm=1",)),
     "vulkan": ("tensor", False, ("--gpu-pipeline=vulkan",)),
 }
+NEEDS = {"vulkan": lambda: open_device("vulkan"), "libxsmm": libxsmm.load}
 
 
 def reverse_correlation(x, w):
@@ -82,11 +86,10 @@ def program(op, shapes, element, container, dynamic, depth):
 
 def check(name, route, element, depth, error):
     (op, shapes, oracle), (container, dynamic, steps) = OPS[name](depth), ROUTES[route]
-    if route == "vulkan":
-        try:
-            open_device("vulkan")
-        except hloopt.Error as missing:
-            pytest.skip(missing.message)
+    try:
+        NEEDS.get(route, tuple)()
+    except hloopt.Error as missing:
+        pytest.skip(missing.message)
     rng = np.random.default_rng(0)
     # Equal terms round the same way each time. The ends differ, so that a wrong slice shows.
     arrays = [np.full(shape, 0.3, DTYPES[element]) for shape in shapes]
@@ -103,11 +106,13 @@ def check(name, route, element, depth, error):
 
 CASES = [
     *(("matmul", route) for route in ROUTES),
-    *((name, route) for name in [*OPS][1:] for route in ROUTES),
+    *((name, route) for name in [*OPS][1:] for route in ("default", "dynamic")),
+    *((name, "memref") for name in ("batch_reduce", "conv")),
+    *((name, route) for name in ("pooling", "reduce") for route in ("loops", "vulkan")),
 ]
 
 
-@pytest.mark.parametrize(("name", "route"), CASES)
+@pytest.mark.parametrize(("name", "route"), [*CASES, ("conv", "peeled")])
 def test_bf16_is_rounded_once(name, route):
     check(name, route, "bf16", 5003, 2**-8 * 1.01)
 

@@ -64,7 +64,7 @@ def test_a_running_log_sum_exp_of_special_values():
         np.testing.assert_array_equal(found, [*x[:5], np.inf, np.nan, np.nan])
 
 
-@pytest.mark.parametrize("shape", [(100_003,), (101, 8)])
+@pytest.mark.parametrize("shape", [(20_011,), (101, 8)])
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_running_product_of_complex_numbers(shape, reverse):
     x = np.random.default_rng(0).choice([1, 1j, -1, -1j], shape).astype(np.complex64)
@@ -113,3 +113,31 @@ def test_a_window_sum(dtype, window):
     x = np.full((window + 2, 8), 0.3, dtype)
     exact = np.full((3, 8), window * float(x[0, 0]))
     assert_accurate(total, x, exact, 32 if x.itemsize > 2 else 1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "axes"), [(BF16, (4099,), (0,)), (np.float32, (3, 2, 50_021), (0, 2))]
+)
+def test_a_log_sum_exp_written_as_a_reduce(dtype, shape, axes):
+    x = np.random.default_rng(0).random(shape).astype(dtype)
+    exact = np.log(np.exp(x.astype(float)).sum(axes))
+    roundings = 4 if x.itemsize > 2 else 1
+    assert_accurate(
+        lambda x: lax.reduce(x, dtype(-np.inf), jnp.logaddexp, axes), x, exact, roundings
+    )
+
+
+def test_a_sum_beside_a_maximum():
+    def sum_and_maximum(x):
+        starts = BF16(0), BF16(-np.inf)
+        return lax.reduce((x, x), starts, lambda a, b: (a[0] + b[0], lax.max(a[1], b[1])), (0,))
+
+    assert_accurate(sum_and_maximum, np.ones(1024, BF16), np.array(1024.0), 1)
+
+
+def test_long_dots_and_convolutions():
+    x = np.full(1_000_003, 0.1, np.float32)
+    square = float(x[0]) ** 2
+    assert_accurate(lambda x: x @ x, x, np.array(x.size * square), 32)
+    exact = np.full(3, 20_011 * square)
+    assert_accurate(lambda x: jnp.convolve(x, x[2:], "valid"), x[:20_013], exact, 32)

@@ -8,6 +8,8 @@ from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.linalg.contractions import Contraction
 from hloopt.emit import Builder, Index
+from hloopt.emit.temporaries import converted_into, temporary_like
+from hloopt.ir.combiners import accumulator
 from hloopt.ir.loops import is_regular
 
 
@@ -71,11 +73,15 @@ def peel(op: linalg.Structured, parallel: Sequence[int], summed: int | None = No
     (whole,), written = forall.shared_outputs, op.indexing_maps[-1]
     with b.inside(forall.block, forall.block.last):
         total, loops = part(whole, written)
+        narrow, element = total, total.element if summed is None else accumulator(total.element)
+        if element is not total.element:  # The steps share one rounding.
+            total = converted_into(b, total, temporary_like(b, total, element))
         with b.loop(0, 1 if summed is None else sizes[summed], carried=[total]) as step:
             fixed.update({} if summed is None else {summed: step.index})
             factors = [*map(part, op.inputs, op.indexing_maps)]
             cast = getattr(op, "cast", "cast_signed")
             step.carried = [product(b, [*factors, (step.carried[0], loops)], cast)]
-        insert = tensor.ParallelInsertSlice.of(step.carried[0], whole, *window(written)[:3])
+        done = step.carried[0] if total is narrow else converted_into(b, step.carried[0], narrow)
+        insert = tensor.ParallelInsertSlice.of(done, whole, *window(written)[:3])
         forall.block.last.block.append(insert.placed_like(op))
     op.replace(forall.results)

@@ -21,3 +21,11 @@ func.func @other_reducers_keep_their_order(%x: tensor<1048576xf32>) -> tensor<f3
   }
   return %0 : tensor<f32>
 }
+
+// CHECK-LABEL: @a_prime_length_leaves_a_remainder
+// CHECK:         iterator_types = ["parallel", "reduction"]
+// CHECK:         tensor.extract_slice %{{.*}}[1000000] [3] [1]
+func.func @a_prime_length_leaves_a_remainder(%x: tensor<1000003xf32>, %start: tensor<f32>) -> tensor<f32> {
+  %0 = stablehlo.reduce(%x init: %start) applies stablehlo.add across dimensions = [0] : (tensor<1000003xf32>, tensor<f32>) -> tensor<f32>
+  return %0 : tensor<f32>
+}

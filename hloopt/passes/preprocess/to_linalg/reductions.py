@@ -1,6 +1,7 @@
 """Reductions, over whole dimensions or over windows."""
 
 from collections.abc import Callable, Sequence
+from math import ceil, inf, prod
 
 from hloopt.core import types
 from hloopt.core.affine import Expr
@@ -9,6 +10,7 @@ from hloopt.core.types import Type
 from hloopt.dialects import math
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Term
+from hloopt.emit.sums import TERMS
 from hloopt.ir.combiners import accumulator
 from hloopt.ir.running import Kind, reducer_kind
 from hloopt.passes.preprocess.to_linalg.elements import linearize, padded
@@ -54,12 +56,10 @@ _FORMULAS: dict[Kind, Callable[..., list[Term]]] = {
 class Reducer:
     """The body of a reduce or reduce_window, and the types that it accumulates in."""
 
-    def __init__(self, op: hlo.Reduce | hlo.ReduceWindow, running: bool = False) -> None:
+    def __init__(self, op: hlo.Reduce | hlo.ReduceWindow) -> None:
         self.op = op
-        kind = reducer_kind(op) if types.is_float(op.results[0].type) else None
+        self.kind = kind = reducer_kind(op) if types.is_float(op.results[0].type) else None
         self._formula = kind and _FORMULAS[kind]
-        if not running and kind not in (Kind.SUM, Kind.PRODUCT):
-            self._formula = None
         self.adds = kind in (Kind.SUM, Kind.LOG_SUM_EXP)
         """Whether small terms can get lost beside a large total."""
         self.elements = [accumulator(r.element) if self._formula else r.element for r in op.results]
@@ -91,6 +91,11 @@ def lower_reduces(tensors: Tensors, ops: Sequence[hlo.Reduce]) -> list[Value]:
     """Reductions of one shape along the same dimensions, in one nest."""
     shape, reduced, reducers = ops[0].args[0].shape, ops[0].dimensions, list(map(Reducer, ops))
     kept = [dim for dim in range(len(shape)) if dim not in reduced]
+    if any(reducer.kind is Kind.LOG_SUM_EXP for reducer in reducers):
+        if ops[1:]:
+            return [total for op in ops for total in lower_reduces(tensors, [op])]
+        if prod(shape[dim] for dim in reduced) > 2 * TERMS:
+            return _results(tensors, reducers, _log_sum_exp(tensors, reducers[0], reduced))
 
     def work(k: Kernel, point: Point, current: Terms) -> list[Term]:
         totals, results = iter(current()), []
@@ -101,6 +106,35 @@ def lower_reduces(tensors: Tensors, ops: Sequence[hlo.Reduce]) -> list[Value]:
 
     outputs = [output for reducer in reducers for output in reducer.outputs(tensors, kept)]
     return _results(tensors, reducers, loop_nest(tensors, shape, outputs, work, reduced))
+
+
+def _log_sum_exp(tensors: Tensors, reducer: Reducer, reduced: Sequence[int]) -> list[Value]:
+    """A tree of nests, since no later pass knows that this reducer may go in blocks."""
+    (source,), (element,) = reducer.op.inputs, reducer.elements
+    shape, rank, nothing = source.shape, source.rank, tensors.b.constant(-inf, element)
+    partials = converted(tensors, tensors.tensor(source), source.element, element)
+
+    def work(k: Kernel, point: Point, current: Terms) -> list[Term]:
+        index = [*point[:dim], point[dim] * TERMS + point[rank], *point[dim + 1 : rank]]
+        new = k.where(
+            [(index[dim], partials.shape[dim])],
+            lambda: [Term(k.b, k.read(partials, index))],
+            lambda: [Term(k.b, nothing)],
+        )
+        return reducer.merge(k, current(), new)
+
+    for dim in reduced:
+        while shape[dim] > 1:
+            steps = min(TERMS, shape[dim])
+            shape = (*shape[:dim], ceil(shape[dim] / TERMS), *shape[dim + 1 :])
+            output = Output(element, range(rank), nothing)
+            (partials,) = loop_nest(tensors, (*shape, steps), [output], work, [rank])
+
+    def finish(k: Kernel, point: Point, current: Terms) -> list[Term]:
+        return reducer.merge(k, current(), [Term(k.b, k.read(partials, point))])
+
+    kept = [dim for dim in range(rank) if dim not in reduced]
+    return loop_nest(tensors, shape, reducer.outputs(tensors, kept), finish, reduced)
 
 
 def window_point(window: hlo.Window, position: Point, offset: Point) -> list[Expr]:

@@ -31,7 +31,7 @@ Work = Callable[[Kernel, Point, Read], list[Term]]
 
 def lower_running(tensors: Tensors, op: hlo.ReduceWindow) -> list[Value]:
     """Several axes are taken in turn, and only the last rounds."""
-    reducer, axes = Reducer(op, running=True), running_axes(op)
+    reducer, axes = Reducer(op), running_axes(op)
     values = [tensors.tensor(value) for value in op.args][: len(op.results)]
     held = [value.element for value in op.inputs]
     for axis in axes:
