@@ -21,10 +21,11 @@ from hloopt.core.affine_parser import AffineParser
 from hloopt.core.attributes import BARE_NAME, Dense
 from hloopt.core.interning import spell
 from hloopt.core.literals import NUMBER, Elements, bits_of
+from hloopt.core.quantization import regular_spelling
 from hloopt.core.resources import with_digits
 from hloopt.core.scanner import MAX_BRACKETS
 from hloopt.core.types import DYNAMIC, Type
-from hloopt.errors import Source, did_you_mean
+from hloopt.errors import Error, Source, did_you_mean
 
 _PLAIN_TYPE = re.compile(r"(?:tensor|memref|vector)<[\w?]++>|(?:[su]?i|b?f)[0-9]++\b|index\b")
 _INTEGER_TYPE = re.compile(r"([su]?i)([1-9][0-9]{0,3})")
@@ -37,8 +38,6 @@ _OPAQUE_PIECE = re.compile(
 )
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _STRINGS = re.compile(r'<[\s\[]*+(?<=\[)\s*"|<\s*"(?!0x)')
-_SCALE = re.compile(r"(?<![\w.])([0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?)(?::0\b)?")
-"""With its zero point, if that is the default."""
 _REGULAR = ("!quant.", "#stablehlo.", "!stablehlo.", "#sdy")
 """Dialects that are known to ignore the spaces around a comma."""
 _MOST_EXPANSION = 1 << 26
@@ -281,7 +280,10 @@ class Parser(AffineParser):
         name = found[0]
         if self.peek("<") and (self.position == found.end() or "." in name):
             body = self.opaque_body(regular=name.startswith(_REGULAR))
-            return make(name + (_regular_quantization(body) if name == "!quant.uniform" else body))
+            try:
+                return make(name + (regular_spelling(body) if name == "!quant.uniform" else body))
+            except Error as fault:
+                raise self.error(fault.message, found.start()) from None
         if "." in name:
             return make(name)
         if (attribute := self.alias(name)) is None:
@@ -335,15 +337,6 @@ class Parser(AffineParser):
                 self.advance(at)
                 return "".join(pieces)
         raise self.error(f"expected '{closers[-1]}'", at)
-
-
-def _regular_quantization(body: str) -> str:
-    """One spelling for each quantized type, since the text is what makes types equal."""
-
-    def scale(found: re.Match[str]) -> str:
-        return spell(attributes.scalar(float(found[1]), types.f64)).partition(" ")[0]
-
-    return _SCALE.sub(scale, re.sub(" ?: ?", ":", body))
 
 
 def parse_type(text: str) -> Type:

@@ -1,6 +1,5 @@
 """Quantized tensors: integers that stand for `(stored - zero_point) * scale`."""
 
-import re
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,14 +7,11 @@ import numpy as np
 
 from hloopt.core import types
 from hloopt.core.interning import spell
-from hloopt.core.numbers import dtype_of, iinfo
+from hloopt.core.numbers import dtype_of
+from hloopt.core.quantization import quantization
 from hloopt.core.types import Type
-from hloopt.dialects import stablehlo as hlo
 from hloopt.errors import Error
 from hloopt.interpreter.arrays import Array, along, convert, wide
-
-_STORAGE = re.compile(r"(u|ui|i|si)\d+(?:<(-?\d+):(-?\d+)>)?")
-_STEP = re.compile(r"(\d[\d.]*(?:[eE][-+]?\d+)?)(?::(-?\d+))?")
 
 
 class Scheme(NamedTuple):
@@ -41,18 +37,14 @@ def scheme_of(type_: Type) -> Scheme | None:
 
 @cache
 def _scheme(spelling: str) -> Scheme | None:
-    if (outline := hlo.quantization(types.dialect_type(spelling))) is None:
+    if (found := quantization(types.dialect_type(spelling))) is None:
         return None
-    stored = _STORAGE.fullmatch(outline.storage.replace(" ", ""))
-    texts = spelling.replace(" ", "").partition(",")[2].strip("{}>").split(",")
-    steps = [step for text in texts if (step := _STEP.fullmatch(text))]
-    if not stored or len(steps) != len(texts) or (outline.axis is None and len(steps) > 1):
+    if found.storage[0] == "f":
         raise Error(f"values of type {spelling[:200]} are not supported")
-    storage = types.integer(outline.bits, "ui" if stored[1][0] == "u" else "i")
-    whole = iinfo(dtype_of(storage))
-    limits = int(stored[2] or whole.min), int(stored[3] or whole.max)
-    scales, zero_points = zip(*[(float(step[1]), int(step[2] or 0)) for step in steps])
-    return Scheme(storage, outline.expressed, limits, outline.axis, scales, zero_points)
+    storage = types.integer(found.bits, "ui" if found.storage[0] == "u" else "i")
+    return Scheme(
+        storage, found.expressed, found.limits, found.axis, found.scales, found.zero_points
+    )
 
 
 def stored_type(type_: Type) -> Type:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence, Sized
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from xdsl.dialects.builtin import TensorType, TupleType
 
@@ -11,6 +11,7 @@ from hloopt.core.fields import Operands
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op, Region, Value, spell_types
 from hloopt.core.nodes import types_of as types_of
+from hloopt.core.quantization import quantization as quantization
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree, sizes_agree
 from hloopt.core.types import without as without
 
@@ -25,24 +26,6 @@ _KIND_NAMES = {
     "q": "quantized",
 }
 _BOUNDS = re.compile(r"#stablehlo\.bounds<([^>]+)>")
-_QUANTIZED = re.compile(r"!quant\.uniform<(\w+?(\d+)\w*(?:<[^>]*>)?):(\w+)(?::(\d+))?")
-
-
-class Quantization(NamedTuple):
-    """The part of a `!quant.uniform` type that decides where it may be used."""
-
-    storage: str
-    bits: int
-    expressed: Type
-    axis: int | None
-
-
-def quantization(type_: Type) -> Quantization | None:
-    found = _QUANTIZED.match(spell(types.element_of(type_)))
-    if not found or found[3] not in types.FLOATS:
-        return None
-    axis = int(found[4]) if found[4] else None
-    return Quantization(found[1], int(found[2]), types.FLOATS[found[3]], axis)
 
 
 def kind_of(type_: Type) -> str:
@@ -59,7 +42,9 @@ def elements_agree(first: Type, second: Type) -> bool:
     if types.element_of(first) is types.element_of(second):
         return True
     one, other = quantization(first), quantization(second)
-    return one is not None and other is not None and one[:3] == other[:3]
+    if one is None or other is None:
+        return False
+    return one[1:4] == other[1:4] and (one.axis is None) == (other.axis is None)
 
 
 def types_agree(first: Type, second: Type) -> bool:
@@ -70,8 +55,23 @@ def types_agree(first: Type, second: Type) -> bool:
         return all_agree(first.types.data, second.types.data)
     if not (types.is_tensor(first) and types.is_tensor(second) and elements_agree(first, second)):
         return False
-    ranked = types.is_ranked(first) and types.is_ranked(second)
-    return not ranked or shapes_agree(types.shape_of(first), types.shape_of(second))
+    if not (types.is_ranked(first) and types.is_ranked(second)):
+        return True
+    one, other = types.shape_of(first), types.shape_of(second)
+    pairs = (*zip(one, bounds_of(second)), *zip(other, bounds_of(first)))
+    return shapes_agree(one, other) and all(fits_in(*pair) for pair in pairs)
+
+
+def fits_in(size: int, room: int) -> bool:
+    return DYNAMIC in (size, room) or size <= room
+
+
+def bounds_of(type_: Type) -> Shape:
+    """The most that each dynamic size may be, DYNAMIC where there is no bound; or ()."""
+    found = _BOUNDS.search(spell(type_))
+    return (
+        tuple([int(b) if b.isdigit() else DYNAMIC for b in found[1].split(", ")]) if found else ()
+    )
 
 
 def all_agree(first: Sequence[Type], second: Sequence[Type]) -> bool:
@@ -92,6 +92,8 @@ class HloOp(Op):
     """Whether all operands and results are ranked tensors, and none a token or a tuple."""
     free_element: ClassVar[bool] = False
     """Whether results may have another element type than `infer` gives."""
+    per_axis: ClassVar[bool] = False
+    """Whether its tensors may be quantized per axis, and not only per tensor."""
 
     def constrain(self) -> None:
         """Raise unless the specification's constraints hold, apart from inferred types."""
@@ -120,14 +122,20 @@ class HloOp(Op):
     def _check_refinements(self, value: Value) -> None:
         """The bounds and the scales in a type must fit its shape."""
         text = spell(value.type)
-        if found := _BOUNDS.search(text):
-            bounds = found[1].split(", ")
-            fits = all(b == "?" or size == DYNAMIC for b, size in zip(bounds, value.shape))
+        if bounds := bounds_of(value.type):
+            fits = all(DYNAMIC in pair for pair in zip(bounds, value.shape))
             self.need(fits and len(bounds) == value.rank, f"bounds only on the ? of {text}")
-        if (quantized := quantization(value.type)) and quantized.axis is not None:
+        if (quantized := quantization(value.type)) is None:
+            return
+        usual = quantized.bits in (2, 4, 8, 16, 32) and not quantized.storage.startswith("si")
+        self.need(usual, f"a storage type iN or uN of 2, 4, 8, 16 or 32 bits in {text}")
+        low, high = quantized.limits
+        inside = all(low <= point <= high for point in quantized.zero_points)
+        self.need(inside, f"zero points within the storage range of {text}")
+        if quantized.axis is not None:
+            self.need(self.per_axis, f"tensors that are quantized per tensor, not {text}")
             self.need_dimensions("a quantized type", [quantized.axis], value.rank)
-            scales = spell(value.element).partition("{")[2].count(",") + 1
-            fits = sizes_agree(value.shape[quantized.axis], scales)
+            fits = sizes_agree(value.shape[quantized.axis], len(quantized.scales))
             self.need(fits, f"a scale for each index of the quantized dimension of {text}")
 
     def need(self, holds: object, what: str) -> None:

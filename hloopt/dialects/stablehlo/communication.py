@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from hloopt.core import types
 from hloopt.core.attributes import Dense
-from hloopt.core.codecs import ANY, BOOL, FLAG, INT, STRING
+from hloopt.core.codecs import ANY, BOOL, FLAG, INT, STRING, list_of
 from hloopt.core.fields import Body, Operand, Operands, Prop, optional
 from hloopt.core.interning import spell
 from hloopt.core.nodes import ANY_EFFECT, Value, spell_types, types_of
 from hloopt.core.types import DYNAMIC, Type
-from hloopt.dialects.stablehlo.base import TOKEN, HloOp, Return, scalar
+from hloopt.dialects.stablehlo.base import TOKEN, HloOp, Return, scalar, types_agree
 from hloopt.dialects.stablehlo.control import AnyValues
 from hloopt.dialects.stablehlo.records import CHANNEL, PAIRS
 from hloopt.dialects.stablehlo.reduction import Reducing
@@ -50,6 +50,8 @@ class Collective(Communication):
 class _InGroups(Collective):
     replica_groups = Prop(ANY)
     """A table of ids padded with -1, or axes of a mesh."""
+    padded: ClassVar[bool] = True
+    """Whether its groups may differ in size."""
 
     def constrain(self) -> None:
         self.need(self.args, "at least one operand")
@@ -57,13 +59,16 @@ class _InGroups(Collective):
             channel = self.channel_handle
             self.need(channel and channel.handle >= 0, "a channel to use global device ids")
         if not isinstance(groups := self.replica_groups, Dense):
+            mesh = groups is None or spell(groups).startswith("#stablehlo.")
+            self.need(mesh, "a table of ids or the axes of a mesh as replica_groups")
             return
         table = len(types.shape_of(groups.type)) == 2 and types.element_of(groups.type) is types.i64
         self.need(table, "replica_groups of type tensor<NxMxi64>")
         ids = groups.array[:2, :2] if groups.is_splat else groups.array
-        members = ids[ids != -1].tolist()
+        members = (ids[ids != -1] if self.padded else ids.ravel()).tolist()
         self.need(len(set(members)) == len(members), "each replica at most once in its groups")
         self.need(min(members, default=0) >= 0, "replica ids that are not negative")
+        self.need(members or "use_global_device_ids" not in self.properties, "groups of global ids")
         if not isinstance(self, CollectiveBroadcast):
             self.need(max(members, default=-1) < len(members), "every replica in one of its groups")
 
@@ -108,23 +113,43 @@ class AllReduce(_InGroups, Reducing):
             self._check_reducer([value])
 
 
-class CollectiveReduce(Collective, Reducing):
-    name = "stablehlo.collective_reduce"
-    replica_groups = optional(ANY)
-    use_global_device_ids = Prop(FLAG, False, elide=True)
+class _Rooted(_InGroups):
     has_dynamic_root = Prop(FLAG, False, elide=True)
-    computation = Body()
-    free_element = True
+    """Whether the last operand holds the root of each other one."""
+
+    @property
+    def data(self) -> Sequence[Value]:
+        return self.args[:-1] if self.has_dynamic_root else self.args
 
     def infer(self) -> Sequence[Type]:
-        return types_of(self.args[:-1] if self.has_dynamic_root else self.args)
+        return types_of(self.data)
 
     def constrain(self) -> None:
-        self._check_reducer(self.args[:1])
+        super().constrain()
+        if self.has_dynamic_root:
+            roots = types.tensor([len(self.data)], types.i32)
+            fits = self.data and types_agree(self.args[-1].type, roots)
+            self.need(fits, f"data, and then their roots in a {spell(roots)}")
+
+
+class CollectiveReduce(_Rooted, Reducing):
+    name = "stablehlo.collective_reduce"
+    replica_groups = optional(ANY)  # type: ignore[assignment]
+    use_global_device_ids = Prop(FLAG, False, elide=True)
+    computation = Body()
+
+    def infer(self) -> Sequence[Type]:
+        return [self._combined(value.shape)[0] for value in self.data]
+
+    def constrain(self) -> None:
+        super().constrain()
+        for value in self.data:
+            self._check_reducer([value])
 
 
 class ReduceScatter(_InGroups, Reducing):
     name = "stablehlo.reduce_scatter"
+    padded = False
     scatter_dimension = Prop(INT)
     use_global_device_ids = Prop(FLAG, False, elide=True)
     computation = Body()
@@ -141,6 +166,7 @@ class ReduceScatter(_InGroups, Reducing):
 
 class AllToAll(_InGroups):
     name = "stablehlo.all_to_all"
+    padded = False
     split_dimension = Prop(INT)
     concat_dimension = Prop(INT)
     split_count = Prop(INT)
@@ -159,6 +185,12 @@ class AllToAll(_InGroups):
     def constrain(self) -> None:
         super().constrain()
         self.need(self.split_count > 0, "a positive split_count")
+        if isinstance(groups := self.replica_groups, Dense) and 0 not in types.shape_of(
+            groups.type
+        ):
+            self.need(
+                types.shape_of(groups.type)[1] == self.split_count, "groups of split_count ids"
+            )
         for value in self.args:
             self.need_dimensions("split_dimension", [self.split_dimension], value.rank)
             self.need_dimensions("concat_dimension", [self.concat_dimension], value.rank)
@@ -167,13 +199,9 @@ class AllToAll(_InGroups):
             self.need(even, "a split_count that divides the size of split_dimension")
 
 
-class CollectiveBroadcast(_InGroups):
+class CollectiveBroadcast(_Rooted):
     name = "stablehlo.collective_broadcast"
-    has_dynamic_root = Prop(FLAG, False, elide=True)
-    """Whether the last operand holds the root of each other one."""
-
-    def infer(self) -> Sequence[Type]:
-        return types_of(self.args[:-1] if self.has_dynamic_root else self.args)
+    padded = False
 
 
 class CrossReplicaSum(_InGroups):
@@ -210,6 +238,8 @@ class _Incoming(Communication, AnyValues):
     def constrain(self) -> None:
         self.need(self.token.type is TOKEN, "a token as its operand")
         self.need(self.results and self.results[-1].type is TOKEN, "a token as its last result")
+        fits = all(types.is_tensor(value.type) for value in self.results[:-1])
+        self.need(fits, "tensors before the token in its results")
 
 
 class Outfeed(_Outgoing):
@@ -221,6 +251,13 @@ class Infeed(_Incoming):
     name = "stablehlo.infeed"
     infeed_config = Prop(STRING, "")
     layout = optional(ANY)
+
+    def constrain(self) -> None:
+        super().constrain()
+        if self.layout is not None:
+            layouts = list_of(list_of(INT))
+            self.need(layouts.accepts(self.layout), "a list of lists of integers as its layout")
+            self.need_lengths(len(self.results) - 1, layout=layouts.decode(self.layout))
 
 
 class _Transfer(HloOp):
@@ -235,6 +272,8 @@ class _Transfer(HloOp):
         if self.is_host_transfer:
             fits = self.channel_handle.type == self.host_channel
             self.need(fits, f"a channel of type {self.host_channel} to reach the host")
+        else:
+            self.need(self.channel_handle.type == 1, "a channel of type 1 to reach a device")
 
 
 class Send(_Transfer, _Outgoing):

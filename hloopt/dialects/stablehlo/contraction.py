@@ -9,7 +9,8 @@ from hloopt.core import types
 from hloopt.core.codecs import BOOL, INT, INTS, STRING, Codec, integers_of
 from hloopt.core.fields import Operand, Prop, optional
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree, sizes_agree, without
-from hloopt.dialects.stablehlo.base import HloOp, kind_of
+from hloopt.dialects.stablehlo.base import HloOp, kind_of, quantization
+from hloopt.dialects.stablehlo.quantized import check_contraction, quantized_dimension
 from hloopt.dialects.stablehlo.records import (
     CONV_DIMENSIONS,
     DOT_ALGORITHM,
@@ -42,8 +43,6 @@ class Contraction(HloOp):
 
     def constrain(self) -> None:
         self.need(len(self.precision_config or ()) <= 2, "at most one precision for each operand")
-        if kind_of(self.lhs.type) == "q":
-            self.need_kind("rhs, as in lhs", self.rhs, "q")
 
 
 class _Dot(Contraction):
@@ -80,6 +79,7 @@ class _Dot(Contraction):
 
 class DotGeneral(_Dot):
     name = "stablehlo.dot_general"
+    per_axis = True
     syntax = (
         "$lhs, $rhs, $dims(?, precision = $precision_config?)(?, algorithm = $algorithm?)"
         " $attrs : $signature"
@@ -114,6 +114,11 @@ class DotGeneral(_Dot):
 
     def constrain(self) -> None:
         super().constrain()
+        check_contraction(self, self.lhs, self.rhs)
+        if weights := quantization(self.rhs.type):
+            self.need(not any(weights.zero_points), "zero points of 0 in rhs")
+            summed = weights.axis in self.numbers.rhs_contracting_dimensions
+            self.need(not summed, "a quantized dimension of rhs that it does not contract")
         if self.algorithm is not None:
             plain = set(self.precision_config or ()) <= {"DEFAULT"}
             self.need(plain, "the default precision when it names an algorithm")
@@ -124,6 +129,7 @@ class Dot(_Dot):
     """The product of two vectors or matrices."""
 
     name = "stablehlo.dot"
+    per_axis = True
     syntax = "$lhs, $rhs(?, precision = $precision_config?) $attrs : $signature"
 
     @property
@@ -132,6 +138,7 @@ class Dot(_Dot):
 
     def constrain(self) -> None:
         self.need({self.lhs.rank, self.rhs.rank} <= {1, 2}, "vectors or matrices")
+        self.need(quantized_dimension(self.lhs) is None, "an lhs that is quantized per tensor")
         super().constrain()
 
 
@@ -166,6 +173,7 @@ class UnaryEinsum(_Einsum):
 
 
 class _Convolving(Contraction):
+    per_axis = True
     dimension_numbers = Prop(CONV_DIMENSIONS)
     window_strides = optional(INTS)
     lhs_dilation = optional(INTS)
@@ -193,6 +201,12 @@ class _Convolving(Contraction):
         super().constrain()
         numbers, rank = self.dimension_numbers, self.lhs.rank
         self.need(self.rhs.rank == rank, "operands of one rank")
+        check_contraction(self, self.lhs, self.rhs)
+        if kind_of(self.rhs.type) != "q":
+            self.need_same_element("lhs and rhs", self.args[:2])
+        for value, along in ((self.rhs, numbers[4]), (self.result, numbers[7])):
+            fits = quantized_dimension(value) in (None, along)
+            self.need(fits, "the output features as its quantized dimension")
         for first, second, spatial in (numbers[:3], numbers[3:6], numbers[6:]):
             self.need_lengths(rank, dim_numbers=(first, second, *spatial))
             self.need_dimensions("dim_numbers", (first, second, *spatial), rank)

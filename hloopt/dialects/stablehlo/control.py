@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from xdsl.dialects.builtin import TupleType
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr, TupleType
 
 from hloopt.core import types
+from hloopt.core.attributes import Dense
 from hloopt.core.codecs import (
     ANY,
     BOOL,
@@ -32,6 +33,7 @@ from hloopt.core.nodes import (
 from hloopt.core.types import Type
 from hloopt.dialects.func import function_named
 from hloopt.dialects.stablehlo.base import TOKEN, HloOp, Return, all_agree, scalar
+from hloopt.dialects.stablehlo.records import ALIAS, Dims
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Parameter, Reader
 
@@ -264,12 +266,41 @@ class CustomCall(AnyValues):
         self.need(0 <= self.api_version <= 4, "an api_version from 0 to 4")
         paired = (self.operand_layouts is None) == (self.result_layouts is None)
         self.need(paired, "layouts for both operands and results, or for neither")
-        self.need_lengths(len(self.args), operand_layouts=self.operand_layouts)
-        for layout, value in zip(self.operand_layouts or (), self.args):
-            if types.is_ranked(value.type):
-                ordered = types.shape_of(layout.type) == (value.rank,)
-                ordered = ordered and sorted(layout.array) == list(range(value.rank))
+        if self.backend_config is not None:
+            typed = self.api_version == 4
+            fits = isinstance(self.backend_config, DictionaryAttr if typed else StringAttr)
+            self.need(fits, "a dictionary as backend_config with api_version 4, or else a string")
+        results = types_of(self.results)
+        whole = results[0] if len(results) == 1 else types.tuple_of(results)
+        if self.operand_layouts is not None and self.result_layouts is not None:
+            members = whole.types.data if isinstance(whole, TupleType) else results
+            self._check_layouts("operand_layouts", self.operand_layouts, types_of(self.args))
+            self._check_layouts("result_layouts", self.result_layouts, members)
+        for alias in self.output_operand_aliases:
+            self.need(ALIAS.accepts(alias), f"each alias to be {ALIAS.what}")
+            output, position, path = ALIAS.decode(alias)
+            self.need(0 <= position < len(self.args), f"an operand {position} for its alias")
+            parts = self._member(self.args[position].type, path), self._member(whole, output)
+            self.need(parts[0] is parts[1], f"one type in an alias, not {types.spell_all(parts)}")
+
+    def _check_layouts(self, name: str, layouts: Sequence[Dense], laid: Sequence[Type]) -> None:
+        self.need_lengths(len(laid), **{name: layouts})
+        for layout, type_ in zip(layouts, laid):
+            self.need(not isinstance(type_, TupleType), f"no tuple among the values with {name}")
+            if types.is_ranked(type_):
+                rank = len(types.shape_of(type_))
+                ordered = types.shape_of(layout.type) == (rank,)
+                ordered = ordered and sorted(layout.array) == list(range(rank))
                 self.need(ordered, "layouts that are permutations of the dimensions")
+
+    def _member(self, type_: Type, path: Dims) -> Type:
+        for position in path:
+            members = type_.types.data if isinstance(type_, TupleType) else ()
+            self.need(
+                0 <= position < len(members), f"a member {position} in {spell(type_)} to alias"
+            )
+            type_ = members[position]
+        return type_
 
 
 class Composite(AnyValues):

@@ -1,17 +1,26 @@
 """Ops whose shapes are values, as in a shape-polymorphic export."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import prod
 
 from hloopt.core import types
 from hloopt.core.codecs import INT, INTS
 from hloopt.core.fields import Operand, Prop, optional
-from hloopt.core.types import Type, shapes_agree, without
+from hloopt.core.interning import spell
+from hloopt.core.nodes import Op
+from hloopt.core.types import DYNAMIC, Type, shapes_agree, without
 from hloopt.dialects.stablehlo.base import HloOp, scalar
-from hloopt.dialects.stablehlo.shape import check_broadcast, check_reshape
+from hloopt.dialects.stablehlo.shape import (
+    check_broadcast,
+    check_reshape,
+    padded_shape,
+    written_integers,
+)
 
 
 class GetDimensionSize(HloOp):
     name = "stablehlo.get_dimension_size"
+    per_axis = True
     syntax = "$operand, dim = $dimension $attrs : $signature"
     operand = Operand()
     dimension = Prop(INT)
@@ -25,6 +34,7 @@ class GetDimensionSize(HloOp):
 
 class SetDimensionSize(HloOp):
     name = "stablehlo.set_dimension_size"
+    per_axis = True
     syntax = "$operand, $size, dim = $dimension $attrs : $signature"
     operand = Operand()
     size = Operand()
@@ -39,7 +49,20 @@ class SetDimensionSize(HloOp):
         self.need(kept, "a result with the operand's other sizes")
 
 
-class DynamicIota(HloOp):
+def _check_written_shape(op: HloOp, shape: Sequence[int]) -> None:
+    if not shapes_agree(shape, op.result.shape):
+        raise op.error(f"is given the shape {list(shape)}, but gives {spell(op.result.type)}")
+
+
+class _Shaped(HloOp):
+    """Its last operand is the shape of its result."""
+
+    def check_context(self, symbols: Mapping[str, Op]) -> None:
+        if (shape := written_integers(self.args[-1])) is not None:
+            _check_written_shape(self, shape)
+
+
+class DynamicIota(_Shaped):
     name = "stablehlo.dynamic_iota"
     syntax = "$output_shape, dim = $iota_dimension $attrs : $signature"
     output_shape = Operand()
@@ -50,8 +73,9 @@ class DynamicIota(HloOp):
         self.need_dimensions("dim", [self.iota_dimension], self.result.rank)
 
 
-class DynamicReshape(HloOp):
+class DynamicReshape(_Shaped):
     name = "stablehlo.dynamic_reshape"
+    per_axis = True
     syntax = "$operand, $output_shape $attrs : $signature"
     operand = Operand()
     output_shape = Operand()
@@ -60,9 +84,16 @@ class DynamicReshape(HloOp):
         self.need_index_vectors(self.result.rank, output_shape=self.output_shape)
         check_reshape(self, self.operand)
 
+    def check_context(self, symbols: Mapping[str, Op]) -> None:
+        super().check_context(symbols)
+        shape, given = written_integers(self.output_shape), self.operand.shape
+        if shape is not None and DYNAMIC not in given and prod(shape) != prod(given):
+            raise self.error(f"turns {prod(given)} elements into {prod(shape)}")
 
-class DynamicBroadcastInDim(HloOp):
+
+class DynamicBroadcastInDim(_Shaped):
     name = "stablehlo.dynamic_broadcast_in_dim"
+    per_axis = True
     syntax = "$operand, $output_dimensions, dims = $broadcast_dimensions $attrs : $signature"
     operand = Operand()
     output_dimensions = Operand()
@@ -112,3 +143,9 @@ class DynamicPad(_SameRank):
     def constrain(self) -> None:
         super().constrain()
         self.need(not self.padding_value.shape, "a scalar to pad with")
+
+    def check_context(self, symbols: Mapping[str, Op]) -> None:
+        low, high, interior = map(written_integers, self.args[-3:])
+        self.need(min(interior or [0]) >= 0, "interior padding that is not negative")
+        if low and high and interior:
+            _check_written_shape(self, padded_shape(self.operand.shape, low, high, interior))

@@ -10,7 +10,7 @@ from hloopt.core.fields import Operand, Prop, optional
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Value
 from hloopt.core.types import Type
-from hloopt.dialects.stablehlo.base import HloOp, common_shape
+from hloopt.dialects.stablehlo.base import HloOp, common_shape, quantization
 from hloopt.dialects.stablehlo.records import COMPARE_TYPES, DIRECTIONS, words
 from hloopt.syntax.formats import read_signature, write_signature
 from hloopt.syntax.printer import Printer
@@ -173,6 +173,7 @@ class IsFinite(Unary):
 
 class Negate(Unary):
     name = "stablehlo.negate"
+    per_axis = True
     takes = "iufcq"
 
 
@@ -188,7 +189,23 @@ class Sign(Unary):
 
 class Add(Binary):
     name = "stablehlo.add"
+    per_axis = True
     commutative = True
+
+    def constrain(self) -> None:
+        """Of the binary ops, only this one may mix tensors quantized per axis and per tensor."""
+        found = [quantization(value.type) for value in (*self.args, self.result)]
+        if not any(found):
+            return super().constrain()
+        self.need_same_shape("its operands", self.args)
+        kinds = {q and (q.bits, id(q.expressed)) for q in found}
+        self.need(len(kinds) == 1, "one storage type and one expressed type throughout")
+        *given, result = [q and q.axis for q in found]
+        self.need(set(given) - {None} == {result} - {None}, "one quantized dimension throughout")
+
+    @property
+    def free_element(self) -> bool:  # type: ignore[override]
+        return quantization(self.lhs.type) is not None
 
 
 class Maximum(Binary):

@@ -1,13 +1,13 @@
 """Ops that read or write at indices which a tensor holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hloopt.core import types
 from hloopt.core.codecs import BOOL, INT, INTS
 from hloopt.core.fields import Body, Operand, Operands, Prop
-from hloopt.core.nodes import Value
+from hloopt.core.nodes import Op, Value
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree, sizes_agree, without
-from hloopt.dialects.stablehlo.base import HloOp, common_shape
+from hloopt.dialects.stablehlo.base import HloOp, common_shape, fits_in
 from hloopt.dialects.stablehlo.records import (
     GATHER_DIMENSIONS,
     SCATTER_DIMENSIONS,
@@ -15,6 +15,7 @@ from hloopt.dialects.stablehlo.records import (
     ScatterDimensions,
 )
 from hloopt.dialects.stablehlo.reduction import Reducing
+from hloopt.dialects.stablehlo.shape import written_integers
 
 
 def _check_numbers(
@@ -40,10 +41,6 @@ def _check_numbers(
     op.need(sizes_agree(length, len(index_map)), f"{length} entries in {names[4]}")
 
 
-def _fits(size: int, room: int) -> bool:
-    return DYNAMIC in (size, room) or size <= room
-
-
 class _Gathering(HloOp):
     operand = Operand()
     start_indices = Operand()
@@ -61,6 +58,14 @@ class _Gathering(HloOp):
     def constrain(self) -> None:
         _check_numbers(self, self.dimension_numbers, self.operand, self.start_indices)
 
+    def _check_sizes(self, sizes: Shape) -> None:
+        numbers = self.dimension_numbers
+        self.need_lengths(self.operand.rank, slice_sizes=sizes)
+        inside = min(sizes, default=0) >= 0 and all(map(fits_in, sizes, self.operand.shape))
+        self.need(inside, "slice_sizes within its operand's shape")
+        for dimension in numbers.collapsed_slice_dims + numbers.operand_batching_dims:
+            self.need(sizes[dimension] <= 1, f"a slice size of at most 1 in dimension {dimension}")
+
 
 class Gather(_Gathering):
     name = "stablehlo.gather"
@@ -71,12 +76,7 @@ class Gather(_Gathering):
 
     def constrain(self) -> None:
         super().constrain()
-        numbers, sizes = self.dimension_numbers, self.slice_sizes
-        self.need_lengths(self.operand.rank, slice_sizes=sizes)
-        inside = min(sizes, default=0) >= 0 and all(map(_fits, sizes, self.operand.shape))
-        self.need(inside, "slice_sizes within its operand's shape")
-        for dimension in numbers.collapsed_slice_dims + numbers.operand_batching_dims:
-            self.need(sizes[dimension] <= 1, f"a slice size of at most 1 in dimension {dimension}")
+        self._check_sizes(self.slice_sizes)
 
 
 class DynamicGather(_Gathering):
@@ -89,6 +89,12 @@ class DynamicGather(_Gathering):
     def constrain(self) -> None:
         super().constrain()
         self.need_index_vectors(self.operand.rank, slice_sizes=self.slice_sizes)
+
+    def check_context(self, symbols: Mapping[str, Op]) -> None:
+        if (sizes := written_integers(self.slice_sizes)) is not None:
+            self._check_sizes(sizes)
+            shape = types.shape_of(self._type(sizes))
+            self.need(shapes_agree(shape, self.result.shape), "a result with its slice_sizes")
 
 
 class Scatter(Reducing):
@@ -117,7 +123,9 @@ class Scatter(Reducing):
         self.need_lengths(len(places) + len(window), **{"the shape of its updates": shape})
         self.need(shapes_agree(without(shape, window), places), "an update for each index")
         room = without(inputs[0].shape, numbers.inserted_window_dims + numbers.input_batching_dims)
-        self.need(all(map(_fits, [shape[d] for d in window], room)), "updates that fit its inputs")
+        self.need(
+            all(map(fits_in, [shape[d] for d in window], room)), "updates that fit its inputs"
+        )
 
 
 class TorchIndexSelect(HloOp):

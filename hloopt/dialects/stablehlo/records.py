@@ -67,6 +67,14 @@ class ScatterDimensions(NamedTuple):
     index_vector_dim: int = 0
 
 
+class Alias(NamedTuple):
+    """A result of a custom call that takes the place of an operand."""
+
+    output_tuple_indices: Dims
+    operand_index: int
+    operand_tuple_indices: Dims
+
+
 class Channel(NamedTuple):
     handle: int
     type: int
@@ -225,6 +233,7 @@ DOT_DIMENSIONS = record("#stablehlo.dot", DotDimensions)
 DOT_ALGORITHM = record("#stablehlo.dot_algorithm", DotAlgorithm)
 GATHER_DIMENSIONS = record("#stablehlo.gather", GatherDimensions)
 SCATTER_DIMENSIONS = record("#stablehlo.scatter", ScatterDimensions)
+ALIAS = record("#stablehlo.output_operand_alias", Alias)
 CHANNEL = record("#stablehlo.channel_handle", Channel)
 CONV_DIMENSIONS = _stored_as("#stablehlo.conv", _read_conv, _write_conv, "<>")
 PRECISIONS = list_of(words("precision", "DEFAULT HIGH HIGHEST"))

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from hloopt.core import types
 from hloopt.core.codecs import BOOL, INT, INTS
 from hloopt.core.fields import Body, Operand, Operands, Prop, optional
+from hloopt.core.interning import spell
 from hloopt.core.nodes import OP_CLASSES, Block, Op, Region, Value, types_of
-from hloopt.core.types import Shape, Type, shapes_agree, without
+from hloopt.core.types import Shape, Type, shapes_agree, sizes_agree, without
 from hloopt.dialects.stablehlo.base import (
     HloOp,
     Return,
@@ -50,13 +51,22 @@ class Reducing(HloOp):
     ends_with = (Return,)
 
     @property
+    def on_scalars(self) -> bool:
+        """The specification gives a meaning only to a region on scalars."""
+        return not any(value.shape for value in self.regions[-1].entry.args)
+
+    def need_scalar_region(self) -> None:
+        if not self.on_scalars:
+            raise self.error("cannot be run: StableHLO defines it only for scalar initial values")
+
+    @property
     def combiner(self) -> type[Binary] | None:
         """The one op that the region applies to its two arguments, if it does nothing else.
 
         The arguments are in order, unless the op is commutative.
         """
         block = self.regions[-1].entry
-        op = block.first
+        op = block.first if self.on_scalars else None
         if not isinstance(op, Binary) or op.following is not block.last or op.properties:
             return None
         in_order = op.args == block.args or (op.commutative and op.args[::-1] == block.args)
@@ -66,11 +76,21 @@ class Reducing(HloOp):
         """The results: the region decides their elements, which may be wider than the inputs'."""
         return [types.tensor(shape, v.element) for v in self.regions[-1].entry.last.args]
 
-    def _check_reducer(self, inputs: Sequence[Value], initial: Sequence[Value] = ()) -> None:
+    def _check_reducer(
+        self, inputs: Sequence[Value], initial: Sequence[Value] = (), room: Shape = ()
+    ) -> None:
+        """StableHLO's verifier also allows a region on tensors with some of the sizes in `room`."""
         self.need(inputs, "at least one input")
-        self.need(not any(value.shape for value in initial), "scalar initial values")
         region = self.regions[-1]
-        held = [scalar(value.element) for value in region.entry.last.args]
+        held = types_of(region.entry.last.args)
+        for type_ in held:
+            left = iter(room)
+            fits = types.is_tensor(type_) and types.is_ranked(type_)
+            fits = fits and all(any(sizes_agree(n, r) for r in left) for n in types.shape_of(type_))
+            self.need(fits, f"a region on scalars, not {spell(type_)}")
+        for value, type_ in zip(initial, held):
+            fits = shapes_agree(value.shape, types.shape_of(type_))
+            self.need(fits, "initial values of the shape that its region returns")
         if len(held) != len(inputs):
             raise self.error(f"has {len(inputs)} inputs, but its region returns {len(held)} values")
         self.need_signature("region", region, held * 2, held)
@@ -94,7 +114,9 @@ class Reduce(Reducing):
 
     def constrain(self) -> None:
         inputs = self.inputs
-        self._check_reducer(inputs, self.init_values)
+        self._check_reducer(
+            inputs, self.init_values, without(common_shape(inputs), self.dimensions)
+        )
         self.need_same_shape("its inputs", inputs)
         self.need_dimensions("dimensions", self.dimensions, inputs[0].rank)
 
@@ -176,7 +198,7 @@ class ReduceWindow(Reducing):
         return self._combined(self.window.positions(common_shape(self.inputs)))
 
     def constrain(self) -> None:
-        self._check_reducer(self.inputs, self.init_values)
+        self._check_reducer(self.inputs, self.init_values, self.window_dimensions)
         self.need_same_shape("its inputs", self.inputs)
         self.window.check(self, self.args[0].rank)
 

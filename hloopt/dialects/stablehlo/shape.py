@@ -1,6 +1,7 @@
 """Ops that make tensors, or move their elements without computing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import prod
 
 from hloopt.core import types
@@ -9,7 +10,9 @@ from hloopt.core.fields import Operand, Operands, Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Value
 from hloopt.core.types import DYNAMIC, Type, shapes_agree, sizes_agree, without
-from hloopt.dialects.stablehlo.base import HloOp, kind_of, quantization
+from hloopt.dialects.stablehlo.base import HloOp, bounds_of, fits_in, kind_of, quantization
+from hloopt.dialects.stablehlo.quantized import check_moved
+from hloopt.errors import Error
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
 
@@ -21,6 +24,7 @@ def _stored_bits(type_: Type) -> int:
 
 class Constant(HloOp):
     name = "stablehlo.constant"
+    per_axis = True
     syntax = "$contents"
     shown = ("value",)
     value = Prop(DENSE)
@@ -50,6 +54,14 @@ class Constant(HloOp):
         self.need(_stored_bits(stored) == _stored_bits(result), "a value of its result's type")
 
 
+def written_integers(value: Value) -> tuple[int, ...] | None:
+    """The elements of a small operand such as a shape, if a constant defines it."""
+    if constant := value.made_by(Constant):
+        with suppress(Error):  # The input may lack the bytes of a resource.
+            return tuple(constant.value.array.ravel().tolist())
+    return None
+
+
 class Iota(HloOp):
     name = "stablehlo.iota"
     syntax = "dim = $iota_dimension $attrs : $type(result)"
@@ -63,6 +75,7 @@ class Iota(HloOp):
 
 class Reshape(HloOp):
     name = "stablehlo.reshape"
+    per_axis = True
     syntax = "$operand $attrs : $signature"
     operand = Operand()
 
@@ -77,9 +90,17 @@ def check_reshape(op: HloOp, operand: Value) -> None:
     if DYNAMIC not in (*before, *after) and prod(before) != prod(after):
         raise op.error(f"turns {prod(before)} elements into {prod(after)}")
 
+    def goes_to(old: int, new: int) -> bool:
+        leading = before[:old], after[:new]
+        unknown = DYNAMIC in leading[0] + leading[1]
+        return sizes_agree(before[old], after[new]) and (unknown or len({*map(prod, leading)}) == 1)
+
+    check_moved(op, operand, goes_to)
+
 
 class BroadcastInDim(HloOp):
     name = "stablehlo.broadcast_in_dim"
+    per_axis = True
     syntax = "$operand, dims = $broadcast_dimensions $attrs : $signature"
     operand = Operand()
     broadcast_dimensions = Prop(INTS)
@@ -96,6 +117,7 @@ def check_broadcast(op: HloOp, operand: Value, dimensions: Sequence[int]) -> Non
     for size, dimension in zip(operand.shape, dimensions):
         if size != 1 and not sizes_agree(size, op.result.shape[dimension]):
             raise op.error(f"cannot stretch size {size} to {op.result.shape[dimension]}")
+    check_moved(op, operand, lambda old, new: dimensions[old] == new)
 
 
 class Broadcast(HloOp):
@@ -115,6 +137,7 @@ class Broadcast(HloOp):
 
 class Transpose(HloOp):
     name = "stablehlo.transpose"
+    per_axis = True
     syntax = "$operand, dims = $permutation $attrs : $signature"
     operand = Operand()
     permutation = Prop(INTS)
@@ -126,6 +149,8 @@ class Transpose(HloOp):
     def constrain(self) -> None:
         self.need_lengths(self.operand.rank, dims=self.permutation)
         self.need_dimensions("dims", self.permutation, self.operand.rank)
+        self.need_lengths(self.operand.rank, **{"the shape of its result": self.result.shape})
+        check_moved(self, self.operand, lambda old, new: self.permutation[new] == old)
 
 
 class Reverse(HloOp):
@@ -173,10 +198,18 @@ class Slice(HloOp):
 
     def constrain(self) -> None:
         self.need_lengths(self.operand.rank, **{name: getattr(self, name) for name in self.shown})
-        for (start, limit, stride), size in zip(self._ranges(), self.operand.shape):
+        sizes = map(max, self.operand.shape, bounds_of(self.operand.type) or self.operand.shape)
+        for (start, limit, stride), size in zip(self._ranges(), sizes):
             self.need(stride > 0, "positive strides")
-            if not 0 <= start <= limit or (size != DYNAMIC and limit > size):
+            if not 0 <= start <= limit or not fits_in(limit, size):
                 raise self.error(f"takes {start}:{limit} from {spell(self.operand.type)}")
+
+
+def padded_shape(shape: Sequence[int], *amounts: Sequence[int]) -> list[int]:
+    return [
+        size if size == DYNAMIC else low + size + max(size - 1, 0) * interior + high
+        for size, low, high, interior in zip(shape, *amounts)
+    ]
 
 
 class Pad(HloOp):
@@ -197,11 +230,8 @@ class Pad(HloOp):
         return min(self.edge_padding_low + self.edge_padding_high, default=0) < 0
 
     def _shape(self) -> list[int]:
-        amounts = zip(self.edge_padding_low, self.edge_padding_high, self.interior_padding)
-        return [
-            size if size == DYNAMIC else low + size + max(size - 1, 0) * interior + high
-            for size, (low, high, interior) in zip(self.operand.shape, amounts)
-        ]
+        amounts = self.edge_padding_low, self.edge_padding_high, self.interior_padding
+        return padded_shape(self.operand.shape, *amounts)
 
     def infer(self) -> Sequence[Type]:
         return [types.tensor(self._shape(), self.operand.element)]
@@ -245,7 +275,7 @@ class _AtIndices(HloOp):
         for start, size, room in zip(starts, sizes, operand.shape):
             self.need_kind("its start indices", start, "iu")
             self.need(not start.shape, "scalar start indices")
-            if DYNAMIC not in (size, room) and size > room:
+            if not fits_in(size, room):
                 raise self.error(f"has a window of size {size} in a dimension of size {room}")
 
 
@@ -290,6 +320,7 @@ class DynamicUpdateSlice(_AtIndices):
 
 class BitcastConvert(HloOp):
     name = "stablehlo.bitcast_convert"
+    per_axis = True
     syntax = "$operand $attrs : $signature"
     operand = Operand()
 
@@ -305,6 +336,7 @@ class BitcastConvert(HloOp):
 
 class UniformQuantize(HloOp):
     name = "stablehlo.uniform_quantize"
+    per_axis = True
     syntax = "$operand $attrs : $same"
     takes = "fq"
     operand = Operand()
@@ -318,6 +350,7 @@ class UniformQuantize(HloOp):
 
 class UniformDequantize(HloOp):
     name = "stablehlo.uniform_dequantize"
+    per_axis = True
     syntax = "$operand $attrs : $same"
     takes = "q"
     operand = Operand()
