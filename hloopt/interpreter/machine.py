@@ -65,6 +65,8 @@ def can_evaluate(op: Op) -> bool:
     inner = op.descendants() if op.regions else ()
     if not all(o.terminator or (o.name in MEANINGS and _plan(o.form).foldable) for o in inner):
         return False
+    if not all(o.on_scalars for o in (op, *inner) if isinstance(o, hlo.Reducing)):
+        return False
     return not (inner and op.captures())
 
 
@@ -174,6 +176,8 @@ class Machine:
             return [Closure(self, self._body(op, op.decomposition))]
         if isinstance(op, hlo.Rng):
             return [self.random]
+        if isinstance(op, hlo.Reducing):
+            op.need_scalar_region()
         return [Closure(self, region, scope) for region in op.regions]
 
     def _body(self, op: Op, name: str) -> Region:

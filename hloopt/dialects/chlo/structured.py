@@ -23,6 +23,7 @@ class ConstantLike(ChloOp):
     """One number in the shape of the operand."""
 
     name = "chlo.constant_like"
+    per_axis = True
     operand = Operand()
     value = Prop(ANY)
 
@@ -33,6 +34,7 @@ class ConstantLike(ChloOp):
 
 class TopK(ChloOp):
     name = "chlo.top_k"
+    per_axis = True
     syntax = (
         "($operand, k = $k(?, is_stable = $is_stable?)) $attrs"
         " : $type(operand) -> ($types(results))"

@@ -14,9 +14,12 @@ def run(module: Module) -> bool:
     if not any(op.name.startswith(("stablehlo.", "chlo.")) for op in module.descendants()):
         return False
     # Input that is already linalg should not pay for importing StableHLO.
+    from hloopt.dialects.stablehlo import Reducing
     from hloopt.passes.preprocess.expansions import asks_for_precision
     from hloopt.passes.preprocess.to_linalg.functions import FunctionLowering, stored_type
 
+    for reducing in module.find(Reducing):
+        reducing.need_scalar_region()
     for op in filter(asks_for_precision, module.descendants()):  # If --expand has not run.
         from hloopt.passes.preprocess.expansions import precision, table  # noqa: F401
 

@@ -30,6 +30,8 @@ def _does_nothing(op: Op) -> bool:
 
 
 def _has_empty_operand(op: Op) -> bool:
+    if isinstance(op, hlo.Reduce) and not op.on_scalars:
+        return False
     ordinary = all(is_ordinary(value.type) for value in (*op.args, *op.results))
     return ordinary and 0 in map(size_of, op.args)
 
