@@ -79,7 +79,7 @@ def _show_profile(timings: Sequence[Any]) -> None:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Python cannot raise KeyboardInterrupt inside native code, so let Ctrl-C end the process."""
+    """Let Ctrl-C end the process at once, even inside a call that never polls."""
     if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return

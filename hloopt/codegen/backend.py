@@ -53,7 +53,8 @@ def generate(text: str, target: Target, opt_level: int = 2, form: str = "obj") -
         module.data_layout = str(machine.target_data)
         options = own(binding.create_pipeline_tuning_options(opt_level))
         builder = own(binding.create_pass_builder(machine, options))
-        passes = own(_passes(builder, options, opt_level))
+        passes = _passes(builder, options, opt_level)
+        resources.callback(_dispose, passes)
         _unlocked("LLVMPY_RunNewModulePassManager")(passes, module, builder)
         return str(module).encode() if form == "llvm" else _emit(machine, module, form == "obj")
 
@@ -70,6 +71,12 @@ def _passes(builder: Any, options: Any, opt_level: int) -> Any:
     if opt_level >= 2:
         passes.add_instruction_combine_pass()
     return passes
+
+
+def _dispose(passes: Any) -> None:
+    """llvmlite's own `close` frees nothing of a pass manager."""
+    ffi.lib.LLVMPY_DisposeNewModulePassManger(passes)
+    passes.detach()
 
 
 def _emit(machine: Any, module: Any, as_object: bool) -> bytes:

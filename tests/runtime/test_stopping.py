@@ -273,6 +273,16 @@ def test_any_buffer_whose_size_overflows_is_an_error(text):
         hloopt.compile(text.replace("HUGE", f"memref<{1 << 32}x{1 << 32}xf32>"))()
 
 
+def test_a_huge_dimension_is_refused_promptly():
+    huge = f"tensor<{10**18 - 1}x3xf32>"
+    text = f"""func.func @main(%x: tensor<f32>) -> {huge} {{
+      %all = stablehlo.broadcast_in_dim %x, dims = [] : (tensor<f32>) -> {huge}
+      return %all : {huge}
+    }}"""
+    with pytest.raises(hloopt.Error, match="out of memory"):
+        hloopt.compile(text)(1.0)
+
+
 def test_a_parallel_loop_whose_count_overflows_is_an_error():
     kernel = build(f"scf.parallel (%i, %j) = (%c0, %c0) to (%n, %n) step (%c1, %c1) {{ {ADD} }}")
     with pytest.raises(hloopt.Error, match="too many iterations"):

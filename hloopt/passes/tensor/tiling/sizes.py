@@ -134,7 +134,8 @@ def _size_for(whole: int, tiles: int, finest: int, step: int) -> int:
     if tiles <= 1 or whole < 2 * finest:
         return whole
     ideal = max(finest, whole / tiles)
-    divisors = {d for i in range(1, isqrt(whole) + 1) if whole % i == 0 for d in (i, whole // i)}
+    small = range(1, min(isqrt(whole), 1 << 16) + 1)  # A full search of a huge size takes minutes.
+    divisors = {d for i in small if whole % i == 0 for d in (i, whole // i)}
     least, most = max(finest, ideal / 4), min(ideal * 1.5, whole / 2)
     near = [d for d in divisors if d % step == 0 and least <= d <= most]
     if not near:
