@@ -162,7 +162,8 @@ class HloOp(Op):
 
     def need_same_shape(self, name: str, values: Sequence[Value]) -> None:
         shape = common_shape(values)
-        if not all(shapes_agree(value.shape, shape) for value in values):
+        fits = all(shapes_agree(value.shape, shape) for value in values)
+        if not (fits and all(all(map(fits_in, shape, bounds_of(v.type))) for v in values)):
             raise self.error(f"needs one shape for {name}, not {spell_types(values)}")
 
     def need_same_element(self, name: str, values: Sequence[Value]) -> None:
@@ -179,7 +180,7 @@ class HloOp(Op):
         """Operands that hold an integer for each dimension."""
         for name, value in vectors.items():
             self.need_kind(name, value, "iu")
-            if not shapes_agree(value.shape, (length,)):
+            if value.shape != (length,):
                 raise self.error(f"needs {length} integers in {name}, not {spell(value.type)}")
 
     def need_signature(

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from hloopt.core import types
 from hloopt.core.attributes import Dense
-from hloopt.core.codecs import ANY, BOOL, FLAG, INT, STRING, list_of
+from hloopt.core.codecs import ANY, BOOL, DENSE, FLAG, INT, STRING, list_of
 from hloopt.core.fields import Body, Operand, Operands, Prop, optional
 from hloopt.core.interning import spell
 from hloopt.core.nodes import ANY_EFFECT, Value, spell_types, types_of
 from hloopt.core.types import DYNAMIC, Type
-from hloopt.dialects.stablehlo.base import TOKEN, HloOp, Return, scalar, types_agree
+from hloopt.dialects.stablehlo.base import TOKEN, HloOp, Return, scalar
 from hloopt.dialects.stablehlo.control import AnyValues
 from hloopt.dialects.stablehlo.records import CHANNEL, PAIRS
 from hloopt.dialects.stablehlo.reduction import Reducing
@@ -128,7 +128,7 @@ class _Rooted(_InGroups):
         super().constrain()
         if self.has_dynamic_root:
             roots = types.tensor([len(self.data)], types.i32)
-            fits = self.data and types_agree(self.args[-1].type, roots)
+            fits = self.data and self.args[-1].type is roots
             self.need(fits, f"data, and then their roots in a {spell(roots)}")
 
 
@@ -220,6 +220,10 @@ class CollectivePermute(Collective):
             self.need(len(set(ids)) == len(ids), "distinct sources and distinct targets")
 
 
+def _is_ranked_tensor(value: Value) -> bool:
+    return types.is_tensor(value.type) and types.is_ranked(value.type)
+
+
 class _Outgoing(Communication, AnyValues):
     inputs = Operands()
     token = Operand()
@@ -229,6 +233,7 @@ class _Outgoing(Communication, AnyValues):
 
     def constrain(self) -> None:
         self.need(self.token.type is TOKEN, "a token as its last operand")
+        self.need(all(map(_is_ranked_tensor, self.inputs)), "ranked tensors before its token")
 
 
 class _Incoming(Communication, AnyValues):
@@ -238,8 +243,8 @@ class _Incoming(Communication, AnyValues):
     def constrain(self) -> None:
         self.need(self.token.type is TOKEN, "a token as its operand")
         self.need(self.results and self.results[-1].type is TOKEN, "a token as its last result")
-        fits = all(types.is_tensor(value.type) for value in self.results[:-1])
-        self.need(fits, "tensors before the token in its results")
+        fits = all(map(_is_ranked_tensor, self.results[:-1]))
+        self.need(fits, "ranked tensors before the token in its results")
 
 
 class Outfeed(_Outgoing):
@@ -263,7 +268,7 @@ class Infeed(_Incoming):
 class _Transfer(HloOp):
     channel_handle = Prop(CHANNEL)
     is_host_transfer = Prop(BOOL, False)
-    source_target_pairs = optional(ANY)
+    source_target_pairs = optional(DENSE)
     host_channel: int
     """The type of channel for its direction between device and host."""
 

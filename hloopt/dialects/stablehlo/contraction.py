@@ -276,4 +276,4 @@ class DynamicConv(_Convolving):
         super().constrain()
         self.window.check(self, spatial := self.lhs.rank - 2)
         self.need_kind("padding", self.padding, "iu")
-        self.need(shapes_agree(self.padding.shape, (spatial, 2)), f"{spatial} pairs of padding")
+        self.need(self.padding.shape == (spatial, 2), f"{spatial} pairs of padding")

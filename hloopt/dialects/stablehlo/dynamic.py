@@ -34,7 +34,6 @@ class GetDimensionSize(HloOp):
 
 class SetDimensionSize(HloOp):
     name = "stablehlo.set_dimension_size"
-    per_axis = True
     syntax = "$operand, $size, dim = $dimension $attrs : $signature"
     operand = Operand()
     size = Operand()

@@ -294,6 +294,7 @@ class Fma(Elementwise):
 
 class Convert(Unary):
     name = "stablehlo.convert"
+    takes = "biufc"
 
     def infer(self) -> Sequence[Type] | None:
         return [types.with_element(self.operand.type, r.element) for r in self.results] or None

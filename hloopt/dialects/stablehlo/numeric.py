@@ -72,6 +72,7 @@ class Cholesky(_OnSquares):
 
 class TriangularSolve(_OnSquares):
     name = "stablehlo.triangular_solve"
+    takes = "fc"
     b = Operand()
     left_side = Prop(BOOL)
     lower = Prop(BOOL)

@@ -203,6 +203,7 @@ class Slice(HloOp):
             self.need(stride > 0, "positive strides")
             if not 0 <= start <= limit or not fits_in(limit, size):
                 raise self.error(f"takes {start}:{limit} from {spell(self.operand.type)}")
+        check_moved(self, self.operand, int.__eq__)
 
 
 def padded_shape(shape: Sequence[int], *amounts: Sequence[int]) -> list[int]:

@@ -120,3 +120,20 @@ func.func @f(%x: !a, %y: !b) {
   %0 = stablehlo.convolution(%x, %y) dim_numbers = [b, f]x[i, o]->[b, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (!a, !b) -> !c
   return
 }
+
+// -----
+
+func.func @f(%s: tensor<?xi32>) {
+  // expected-error@+1 {{needs 1 integers in output_shape}}
+  %0 = stablehlo.dynamic_iota %s, dim = 0 : (tensor<?xi32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+!short = tensor<?xf32, #stablehlo.bounds<2>>
+func.func @f(%x: tensor<3xf32>, %y: !short) {
+  // expected-error@+1 {{needs one shape for its operands}}
+  %0 = stablehlo.maximum %x, %y : (tensor<3xf32>, !short) -> tensor<3xf32>
+  return
+}
