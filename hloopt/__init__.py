@@ -3,10 +3,10 @@
 from importlib import import_module
 from types import ModuleType
 
-from hloopt.api import compile, interpret, optimize
+from hloopt.api import compile, interpret, optimize, to_xdsl
 from hloopt.errors import Error
 
-__all__ = ["Error", "compile", "interpret", "optimize"]
+__all__ = ["Error", "compile", "interpret", "optimize", "to_xdsl"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeGuard, TypeVar
 
 from hloopt.errors import Error
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+    from xdsl.dialects.builtin import ModuleOp
 
+    from hloopt.dialects.builtin import Module
     from hloopt.driver.observer import Observer
     from hloopt.runtime import Kernel
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Program = str | bytes | bytearray | memoryview
-"""MLIR text, or what a file would hold: bytecode and `jax.export` artifacts will do."""
+Program: TypeAlias = "str | bytes | bytearray | memoryview | ModuleOp"
+"""MLIR text, xDSL's `ModuleOp`, or what a file would hold: bytecode or a `jax.export` artifact."""
 
 _PRINTING = {"mlir-print-op-generic": "generic", "mlir-print-debuginfo": "debug_info"}
 WATCHING = ("explain", "check")
@@ -41,31 +44,55 @@ def _delaying_forks(function: Callable[P, R]) -> Callable[P, R]:
 @_delaying_forks
 def optimize(text: Program, *steps: str) -> str:
     """The text that `hloopt STEPS` prints."""
-    from hloopt.driver.execute import execute, load
-    from hloopt.ir.text import room_to_work, write
-    from hloopt.pipeline.planner import Planner
+    from hloopt.ir.text import write
 
     flags, switches = _split_switches(steps, (*WATCHING, *_PRINTING))
-    plan = Planner().plan(flags)
-    with room_to_work():
-        module = load(_decoded(text))
-        execute(plan, module, list(_observers(switches)), verify_each=True)
+    with _transformed(text, flags, switches) as module:
         return write(module, **{name: flag in switches for flag, name in _PRINTING.items()})
+
+
+@_delaying_forks
+def to_xdsl(text: Program, *steps: str) -> ModuleOp:
+    """The program after the steps, in xDSL's own classes."""
+    from hloopt.xdsl_bridge.modules import module_op_of
+
+    with _transformed(text, *_split_switches(steps, WATCHING)) as module:
+        return module_op_of(module)
+
+
+@contextmanager
+def _transformed(program: Program, steps: list[str], switches: set[str]) -> Iterator[Module]:
+    from hloopt.driver.execute import execute, load
+    from hloopt.ir.text import room_to_work
+    from hloopt.pipeline.planner import Planner
+
+    with _with_plugins(program, steps) as flags, room_to_work():
+        plan, module = Planner().plan(flags), load(_decoded(program))
+        execute(plan, module, list(_observers(switches)), verify_each=True)
+        yield module
 
 
 @_delaying_forks
 def compile(text: Program, *steps: str, entry: str = "main", threads: int | None = None) -> Kernel:
     """Native code for a function. Default bundles run for the stages that `steps` leave out."""
-    from hloopt import runtime
-    from hloopt.pipeline.completion import complete
-    from hloopt.pipeline.fingerprint import fingerprint
-    from hloopt.pipeline.planner import Planner
     from hloopt.runtime.threads import checked_count
 
     _check_entry(entry)
     checked_count(threads)
     flags, switches = _split_switches(steps, WATCHING)
-    text, planner = _decoded(text), Planner()
+    with _with_plugins(text, flags) as flags:
+        return _compiled(_decoded(text), flags, switches, entry, threads)
+
+
+def _compiled(
+    text: str, flags: list[str], switches: set[str], entry: str, threads: int | None
+) -> Kernel:
+    from hloopt import runtime
+    from hloopt.pipeline.completion import complete
+    from hloopt.pipeline.fingerprint import fingerprint
+    from hloopt.pipeline.planner import Planner
+
+    planner = Planner()
     plan = complete(planner.plan(flags), planner)
     key = fingerprint(text, plan, entry)
     if key and not switches and (kernel := runtime.cached(key, threads=threads)):
@@ -86,7 +113,7 @@ def interpret(text: Program, *arrays: ArrayLike, entry: str = "main") -> list[ND
     from hloopt.core.process import room_to_work
 
     _check_entry(entry)
-    with room_to_work():
+    with _with_plugins(text, []), room_to_work():
         from hloopt import interpreter
         from hloopt.driver.execute import load
 
@@ -99,12 +126,38 @@ def _check_entry(entry: str) -> None:
         raise Error(f"the entry is a function's name, such as 'main', not {entry!r}")
 
 
+@contextmanager
+def _with_plugins(program: Program, steps: list[str]) -> Iterator[list[str]]:
+    """Use the plugins that the steps name, and a `ModuleOp`'s dialects. Gives the other steps."""
+    from hloopt.pipeline import plugins
+
+    flags, named = plugins.split_flags(steps)
+    if _is_module_op(program):
+        from hloopt.xdsl_bridge.irdl import dialects_used_by
+
+        named = named._replace(dialects=dialects_used_by(program))
+    with plugins.using(plugins.active().and_also(named)):
+        yield flags
+
+
+def _is_module_op(program: object) -> TypeGuard[ModuleOp]:
+    builtin = sys.modules.get("xdsl.dialects.builtin")
+    return isinstance(program, getattr(builtin, "ModuleOp", ()))
+
+
 def _decoded(text: Program) -> str:
     from hloopt.ir.decoding import decode
 
-    if not isinstance(text, Program):
+    if _is_module_op(text):
+        from hloopt.xdsl_bridge.modules import text_of
+
+        return text_of(text)
+    if not isinstance(text, str | bytes | bytearray | memoryview):
         note = "pass path.read_bytes(), lowered.as_text() or str(module)"
-        raise Error(f"a program is text or bytes, not {type(text).__name__}", notes=[note])
+        raise Error(
+            f"a program is a ModuleOp, text or bytes, not {type(text).__name__}",
+            notes=[note],
+        )
     return text if isinstance(text, str) else decode(bytes(text), "<input>")
 
 

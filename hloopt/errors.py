@@ -58,6 +58,10 @@ class Error(Exception):
         return "\n".join([text, *(f"note: {_printable(note)}" for note in self.notes)])
 
 
+class InvalidOutput(Exception):
+    """What a pass left cannot be taken in. It is the pass's fault, not the input's."""
+
+
 MALFORMED = "has operands, types, attributes or regions that do not fit together"
 NONSENSE = (
     ArithmeticError,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import hloopt
 
-LAYERS = ["errors", "pipeline", "core", "syntax", "dialects", "ir", "interpreter", "emit"]
+LAYERS = ["errors", "pipeline", "core", "syntax", "dialects", "ir", "xdsl_bridge"]
+LAYERS += ["interpreter", "emit"]
 LAYERS += ["codegen", "rewrite", "rules", "passes", "driver", "runtime", "api", "__init__"]
 LAYERS += ["cli", "__main__", "jax", "xdsl_plugin"]
 PACKAGE = Path(hloopt.__file__).parent

@@ -21,6 +21,7 @@ from hloopt.pipeline.catalog import Catalog, UnknownStep
 from hloopt.pipeline.options import TRUTH
 from hloopt.pipeline.plan import Plan, flatten
 from hloopt.pipeline.planner import GROUPING_FLAGS, Planner
+from hloopt.pipeline.plugins import DIALECT_FLAG, PASS_FLAG, Plugins, using
 
 _LINE = "hloopt.line"
 _MODULES = {"hloopt": "hloopt.cli.opt", "hloopt-run": "hloopt.cli.run"}
@@ -37,6 +38,10 @@ class _Line(NamedTuple):
 
     def after(self, *flags: str) -> list[str]:
         return [word for flag, word in pairwise(self.kept) if flag in flags]
+
+    @property
+    def plugins(self) -> Plugins:
+        return Plugins(*(tuple(self.after(f"--{flag}")) for flag in (PASS_FLAG, DIALECT_FLAG)))
 
 
 class StepCommand(click.Command):
@@ -80,7 +85,8 @@ class StepCommand(click.Command):
         from hloopt.cli.listing import write_details, write_steps
 
         line: _Line = ctx.meta[_LINE]
-        catalog, topics = Catalog(line.after("--bundle-path")), line.after("-h", "--help")
+        with using(line.plugins):
+            catalog, topics = Catalog(line.after("--bundle-path")), line.after("-h", "--help")
         names = [step.lstrip("-").partition("=")[0] for step in line.steps]
         names += [spec.name for spec in catalog.all() if spec.name in topics]
         if names := [name for name in names if name not in GROUPING_FLAGS]:
@@ -96,6 +102,10 @@ class StepCommand(click.Command):
         return [*super().shell_complete(ctx, incomplete), *complete_step(catalog, incomplete)]
 
     def invoke(self, ctx: click.Context) -> Any:
+        with using(ctx.meta[_LINE].plugins):
+            return self._invoke(ctx)
+
+    def _invoke(self, ctx: click.Context) -> Any:
         file, line = ctx.params["file"], ctx.meta[_LINE]
         try:
             if ctx.args or not (file == "-" or os.path.exists(file)):

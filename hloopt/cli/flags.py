@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import click
 
+from hloopt.pipeline.plugins import DIALECT_FLAG, PASS_FLAG
+
 Decorator = Callable[[Any], Any]
 
 
@@ -92,6 +94,21 @@ def _steps_option(flag: str, name: str, help: str) -> Decorator:
     return click.option(flag, name, multiple=True, metavar="STEP,...", help=help)
 
 
+def _plugin_option(name: str, help: str) -> Decorator:
+    """`StepCommand` reads it, because the steps and `--help` need it before click has parsed."""
+    return click.option(
+        f"--{name}", multiple=True, expose_value=False, metavar="FILE.py", help=help
+    )
+
+
+def _list_xdsl_passes(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
+    if is_given and not ctx.resilient_parsing:
+        from hloopt.pipeline.module_passes import installed
+
+        click.echo("\n".join(f"--{name}" for name in sorted(installed())))
+        ctx.exit()
+
+
 _COMMON = [
     click.argument("file", default="-", type=click.Path(readable=False), metavar="[FILE | -]"),
     click.option(
@@ -100,6 +117,15 @@ _COMMON = [
         type=click.Path(exists=True, file_okay=False),
         metavar="DIR",
         help="Look in this folder first for bundles and passes.",
+    ),
+    _plugin_option(PASS_FLAG, "Make a flag of each xDSL ModulePass in this file."),
+    _plugin_option(DIALECT_FLAG, "Load the xDSL dialects in this file."),
+    switch(
+        "--list-xdsl-passes",
+        is_eager=True,
+        expose_value=False,
+        callback=_list_xdsl_passes,
+        help="List the flags of xDSL's passes, and stop.",
     ),
     switch("--print-pipeline", help="Print the flat list of passes, and stop."),
     switch("--split-input-file", help="Treat each part between '// -----' lines on its own."),

@@ -13,6 +13,7 @@ PLUGIN_PASSES = "Passes: plugins"
 GROUPING_STEPS = [
     ("--pass-pipeline=TEXT", "Steps in MLIR's spelling: 'builtin.module(cse,func.func(dce))'."),
     ("--fixpoint=TEXT", "Repeat steps, spelt the same way, until none changes the IR."),
+    ("--xdsl-NAME", "A pass of xDSL or of a package for it. --list-xdsl-passes lists them."),
 ]
 
 
@@ -33,7 +34,7 @@ def describe(option: Option) -> tuple[str, str]:
     if option.choices:
         how_many = "Any" if isinstance(option.default, tuple) else "One"
         text += f" {how_many} of: {', '.join(map(spell_value, option.choices))}."
-    return f"{option.name}={spell_value(option.default)}", text
+    return f"{option.name}={spell_value(option.default) if option.has_default else '...'}", text
 
 
 def paragraph(spec: Pass | Bundle) -> str:

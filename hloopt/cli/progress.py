@@ -15,6 +15,8 @@ _REFRESH = 0.2
 
 
 class Progress(Observer):
+    reads_ir = False
+
     def __init__(self) -> None:
         self._places: dict[int, int] = {}
         self._name, self._done = "", 0

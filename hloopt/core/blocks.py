@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl import ir
 
+from hloopt.core.protocol import protocol
 from hloopt.core.types import Type
 from hloopt.core.values import Argument, OpT, Plain, alias, loose_value
 
@@ -66,6 +67,8 @@ class Block(ir.Block, metaclass=Plain):
 
     def append(self, op: OpT) -> OpT:
         """Add an op that is in no block."""
+        if type(type(op)) is not Plain:
+            protocol().admit(op)
         op.parent = self
         op.preceding = last = self.last
         if last is None:
@@ -77,6 +80,8 @@ class Block(ir.Block, metaclass=Plain):
 
     def insert(self, op: OpT, before: Op | None) -> OpT:
         """Put an op, from anywhere, before another or at the end."""
+        if type(type(op)) is not Plain:
+            protocol().admit(op)
         if op.parent is not None:
             op.unlink()
         if before is None:
@@ -88,6 +93,21 @@ class Block(ir.Block, metaclass=Plain):
             before.preceding.following = op
         before.preceding = op
         return op
+
+    # xDSL's protocol
+
+    def insert_arg(self, arg_type: Type, index: int, location: Any = None) -> Argument:
+        if not 0 <= index <= len(self.args):
+            raise ValueError(f"a block with {len(self.args)} arguments has no place {index}")
+        value = loose_value(protocol().our_attribute(arg_type))
+        if location is not None:
+            value.location = location
+        self.set_args([*self.args[:index], value, *self.args[index:]])
+        return value
+
+    def _attach_op(self, operation: ir.Operation) -> None:
+        super()._attach_op(operation)
+        protocol().admit(operation)
 
 
 class Region(ir.Region, metaclass=Plain):
@@ -162,3 +182,16 @@ class Region(ir.Region, metaclass=Plain):
                 return True
             op = op.enclosing
         return False
+
+    # xDSL's protocol
+
+    def clone(self) -> Region:
+        self.clone_into(region := Region())
+        return region
+
+    def clone_into(self, dest: ir.Region, *places: Any, **options: Any) -> None:
+        protocol().clone_into(self, dest, *places, **options)
+
+    def _attach_block(self, block: ir.Block) -> None:
+        super()._attach_block(block)
+        protocol().admit(block)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from hloopt.core.codecs import INTS32, Codec
 
@@ -63,12 +63,22 @@ class Prop(Field, Generic[T]):
 
     With a `default` it may be absent; with `elide` it is dropped when it equals the default.
     `key` is its name in the text, where that is not the field's.
+
+    `generic` bends the generic form to what xDSL's class for the op demands, in ways that MLIR
+    reads too: "always" shows even the default, and "attribute" puts it among the attributes.
     """
 
     def __init__(
-        self, codec: Codec[T], default: T = REQUIRED, *, key: str = "", elide: bool = False
+        self,
+        codec: Codec[T],
+        default: T = REQUIRED,
+        *,
+        key: str = "",
+        elide: bool = False,
+        generic: Literal["", "always", "attribute"] = "",
     ) -> None:
         self.codec, self.default, self.key, self.elide = codec, default, key, elide
+        self.generic = generic
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.key = name, self.key or name

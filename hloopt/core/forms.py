@@ -8,6 +8,8 @@ from weakref import WeakValueDictionary
 
 from xdsl.ir import Attribute
 
+from hloopt.core.sharing import shared
+
 if TYPE_CHECKING:
     from hloopt.core.nodes import Op
     from hloopt.core.values import Value
@@ -33,7 +35,7 @@ class Form:
 
     def __init__(self, op: Op) -> None:
         self.kind = type(op)
-        self.properties, self.attributes = op.properties, op.attributes
+        self.properties, self.attributes = shared(op.properties), shared(op.attributes)
         self.operand_types = tuple([value.type for value in op.args])
         self.result_types = tuple([value.type for value in op.results])
         self.verified = False

@@ -11,7 +11,6 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl import ir
-from xdsl.dialects.builtin import UNKNOWN_LOC
 from xdsl.ir import Attribute
 
 from hloopt.core import attributes as attrs
@@ -20,6 +19,8 @@ from hloopt.core.blocks import Block, Region
 from hloopt.core.fields import SEGMENTS, Body, Field, OperandGroup, Prop
 from hloopt.core.forms import Form, form_of
 from hloopt.core.locations import Location
+from hloopt.core.protocol import Traits, location, protocol
+from hloopt.core.sharing import NOTHING, shared
 from hloopt.core.types import Type
 from hloopt.core.values import (
     Argument,
@@ -59,7 +60,6 @@ PURE, READS, WRITES, ALLOCATES = 0, 1, 2, 4
 ANY_EFFECT = READS | WRITES | ALLOCATES
 """Effects are bits. WRITES stands for anything that must stay and keep its order."""
 
-_NOTHING: dict[str, Attribute] = {}
 OP_CLASSES: dict[str, type[Op]] = {}
 """Every op class defined so far, by name."""
 
@@ -67,19 +67,19 @@ OP_CLASSES: dict[str, type[Op]] = {}
 class Op(ir.Operation, metaclass=Plain):
     """An operation. A subclass declares its fields (see `fields`), syntax and traits.
 
-    `properties` and `attributes` are shared between ops: change them only through `update`
-    and `set_attribute`.
+    `properties` and `attributes` may be shared between ops (see `sharing`): change them
+    through `update` and `set_attribute`.
     """
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
     if not TYPE_CHECKING:
         __init__ = object.__init__
-    _operands = alias("args")
     _successors = alias("targets")
     _next_op = alias("following")
     _prev_op = alias("preceding")
-    location = UNKNOWN_LOC
+    location = location
+    traits = cast(ir.OpTraits, Traits())
 
     syntax: ClassVar[str | None] = None
     """The custom form, in the notation of `syntax.formats`; None if it has only the generic."""
@@ -151,6 +151,10 @@ class Op(ir.Operation, metaclass=Plain):
         """Whether the custom form can say all of it; if not, it prints in generic form."""
         return True
 
+    @classmethod
+    def settle(cls, properties: dict[str, Attribute], attributes: dict[str, Attribute]) -> None:
+        """Bring what was read into one normal form, where the fields do not say how."""
+
     def check(self) -> None:
         """Raise `self.error(...)` unless it is valid. Look only at the op and its regions."""
 
@@ -164,8 +168,8 @@ class Op(ir.Operation, metaclass=Plain):
         cls,
         args: Sequence[Value],
         result_types: Sequence[Type],
-        properties: dict[str, Attribute] = _NOTHING,
-        attributes: dict[str, Attribute] = _NOTHING,
+        properties: dict[str, Attribute] = NOTHING,
+        attributes: dict[str, Attribute] = NOTHING,
     ) -> Self:
         """An op from parts that are already flat and encoded."""
         op = cls()
@@ -207,7 +211,7 @@ class Op(ir.Operation, metaclass=Plain):
         """A new op, in no block, from one argument for each operand field and Python values
         for its properties. Without `types`, the result types are inferred."""
         groups = [(g,) if isinstance(g, Value) else g or () for g in operands]
-        encoded = cls._encode(_NOTHING, properties) if properties else _NOTHING
+        encoded = cls._encode(NOTHING, properties) if properties else NOTHING
         if SEGMENTS in cls.property_fields:
             sizes = [*map(len, groups), *[0] * (len(cls.operand_fields) - len(groups))]
             encoded = {**encoded, SEGMENTS: attrs.dense_array(sizes, ty.i32)}
@@ -246,11 +250,13 @@ class Op(ir.Operation, metaclass=Plain):
     def copy_with(self, args: Sequence[Value], types: Sequence[Type] | None = None) -> Self:
         """The same op on other operands, without its regions and successors."""
         result_types = [result.type for result in self.results] if types is None else types
-        op = self.raw(args, result_types, self.properties, self.attributes)
+        if (form := self.known_form) is None:
+            op = self.raw(args, result_types, shared(self.properties), shared(self.attributes))
+        else:
+            op = self.raw(args, result_types, self.properties, self.attributes)
+            if types is None and _same_types(args, form.operand_types):
+                op.known_form = form
         op.origin, op.loc = self.origin, self.loc
-        form = self.known_form
-        if form and types is None and _same_types(args, form.operand_types):
-            op.known_form = form
         return op
 
     def placed_like(self, other: Op) -> Self:
@@ -278,6 +284,7 @@ class Op(ir.Operation, metaclass=Plain):
     def form(self) -> Form:
         if (form := self.known_form) is None:
             form = self.known_form = form_of(self)
+            self.properties, self.attributes = form.properties, form.attributes
         return form
 
     def group_sizes(self) -> Sequence[int]:
@@ -326,8 +333,6 @@ class Op(ir.Operation, metaclass=Plain):
 
     def __repr__(self) -> str:
         return f"<{self.name} {attrs.spell_entries(self.properties)[:200]}>"
-
-    __str__ = __repr__
 
     # Changing
 
@@ -427,6 +432,35 @@ class Op(ir.Operation, metaclass=Plain):
         for old, new in zip(self.results, values, strict=True):
             old.replace_uses(new)
         self.remove()
+
+    # xDSL's protocol, where the inherited methods would make or expect its own classes
+
+    @property
+    def _operands(self) -> Any:
+        return self.args
+
+    @_operands.setter
+    def _operands(self, values: Any) -> None:
+        self.args, self.known_form = tuple(values), None
+
+    @classmethod
+    def create(cls, **parts: Any) -> Self:
+        return cast(Self, protocol().create(cls, **parts))
+
+    @classmethod
+    def has_trait(cls, trait: Any, *, value_if_unregistered: bool = True) -> bool:
+        return cast(bool, protocol().has_trait(cls, trait, value_if_unregistered))
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        protocol().verify(self, verify_nested_ops)
+
+    def verify_(self) -> None:
+        protocol().verify(self, False)
+
+    def clone_without_regions(self, *mappers: Any, **options: Any) -> Self:
+        op = super().clone_without_regions(*mappers, **options)
+        op.set_regions([Region() for _ in op.regions])
+        return op.placed_like(self)
 
 
 def _same_types(values: Sequence[Value], types: Sequence[Type]) -> bool:

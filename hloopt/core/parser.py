@@ -40,6 +40,7 @@ _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _STRINGS = re.compile(r'<[\s\[]*+(?<=\[)\s*"|<\s*"(?!0x)')
 _REGULAR = ("!quant.", "#stablehlo.", "!stablehlo.", "#sdy")
 """Dialects that are known to ignore the spaces around a comma."""
+_INNER_LLVM_TYPE = re.compile(r'("[^"]*")|(?<=[(< ])!llvm\.')
 _MOST_EXPANSION = 1 << 26
 """How many characters aliases may stand for, beyond a hundred times the length of the text."""
 _NAMED_TYPES = {"index": types.index, "none": types.none, **types.FLOATS}
@@ -281,7 +282,7 @@ class Parser(AffineParser):
         if self.peek("<") and (self.position == found.end() or "." in name):
             body = self.opaque_body(regular=name.startswith(_REGULAR))
             try:
-                return make(name + (regular_spelling(body) if name == "!quant.uniform" else body))
+                return make(name + _one_spelling(name, body))
             except Error as fault:
                 raise self.error(fault.message, found.start()) from None
         if "." in name:
@@ -337,6 +338,15 @@ class Parser(AffineParser):
                 self.advance(at)
                 return "".join(pieces)
         raise self.error(f"expected '{closers[-1]}'", at)
+
+
+def _one_spelling(name: str, body: str) -> str:
+    """xDSL spells two of the LLVM dialect's items in a way that MLIR reads but does not print."""
+    if name == "#llvm.linkage":
+        return body.replace('"', "")
+    if name.startswith("!llvm."):
+        return _INNER_LLVM_TYPE.sub(lambda found: found[1] or "", body)
+    return regular_spelling(body) if name == "!quant.uniform" else body
 
 
 def parse_type(text: str) -> Type:

@@ -7,6 +7,7 @@ string to string. So a spelling holds a mark for such bytes, which `unmarked` re
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
+from typing import cast
 from weakref import WeakValueDictionary
 
 from hloopt.errors import Error
@@ -51,6 +52,11 @@ def with_digits(spelling: str) -> str:
         return mark[0] if isinstance(blob, Resource) else "".join(_texts([blob.data or b""]))
 
     return re.sub(MARKED, digits, spelling)
+
+
+def with_names(spelling: str) -> str:
+    """A spelling whose only marks are those of resources, with their names in place of them."""
+    return re.sub(MARKED, lambda mark: cast(Resource, _live[mark[0]]).name, spelling)
 
 
 def unmarked(text: str, spell_name: Callable[[str], str]) -> Iterator[str]:

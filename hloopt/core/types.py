@@ -20,7 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
 
 from hloopt.core.interning import intern, spell
-from hloopt.core.resources import with_digits
+from hloopt.core.resources import with_digits, with_names
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
@@ -50,7 +50,7 @@ class Spelt(Data[T], BuiltinAttribute):
         parser.raise_error("only hloopt's reader makes this attribute")
 
     def print_parameter(self, printer: "Printer") -> None:
-        printer.print_string(with_digits(spell(self)))
+        printer.print_string(with_names(with_digits(spell(self))))
 
     print_builtin = print_parameter
 

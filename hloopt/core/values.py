@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from xdsl import ir
-from xdsl.dialects.builtin import UNKNOWN_LOC
 
+from hloopt.core import protocol
 from hloopt.core.interning import spell
 from hloopt.core.locations import Location
 from hloopt.core.types import Shape, Type
@@ -125,7 +125,7 @@ class Result(Value, ir.OpResult):
 class Argument(Value, ir.BlockArgument):
     block: Block
     loc: Location | None = None
-    location = UNKNOWN_LOC
+    location = protocol.location
 
     if TYPE_CHECKING:
 

@@ -24,7 +24,7 @@ class Func(BuiltinTyped):
     name = "func.func"
     syntax = "(?$sym_visibility?) $sym_name$definition"
     sym_visibility = optional(VISIBILITY)
-    no_inline = Prop(FLAG, False, elide=True)
+    no_inline = Prop(FLAG, False, elide=True, generic="attribute")
 
     @staticmethod
     def define(name: str, body: Block, *, private: bool = True) -> "Func":
@@ -93,7 +93,7 @@ class Call(Op):
     callee = Prop(SYMBOL)
     arg_attrs = optional(ANY)
     res_attrs = optional(ANY)
-    no_inline = Prop(FLAG, False, elide=True)
+    no_inline = Prop(FLAG, False, elide=True, generic="attribute")
     result_count = None
     may_trap = True
 

@@ -1,23 +1,28 @@
 """Running a plan's passes on a module."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from runpy import run_path
 from time import perf_counter
 from traceback import extract_tb
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from hloopt.dialects.builtin import Module
 from hloopt.driver.observer import Observer, Outcome
 from hloopt.driver.wrong_inputs import advice
-from hloopt.errors import Error, Source
+from hloopt.errors import Error, InvalidOutput, Source
 from hloopt.ir.stages import first_before, stage_of
 from hloopt.ir.text import read, room_to_work
 from hloopt.ir.verify import verify
+from hloopt.pipeline import plugins
 from hloopt.pipeline.plan import Call, Fixpoint, Group, Plan, Step
 from hloopt.pipeline.stages import Stage
+
+if TYPE_CHECKING:
+    from hloopt.xdsl_bridge.passes import Excursion
 
 MAX_ROUNDS = 100
 
@@ -35,17 +40,23 @@ class PassFailure(Exception):
     def blame(self) -> str:
         """Whose fault it is, and for the user's own code, on which line."""
         own = self.call.foreign_files
+        own += map(os.path.realpath, own[:1] if self.call.spec.module_pass else ())
         frames = extract_tb((self.__cause__ or self).__traceback__)
         if frame := next((f for f in reversed(frames) if f.filename in own), None):
             return f"it was raised at {frame.filename}:{frame.lineno}, in {frame.name}"
-        suspects = [path for path in own if path != self.call.spec.path]
+        suspects = [path for path in self.call.foreign_files if path != self.call.spec.path]
         return f"this is a fault in {' or '.join(['the pass', *suspects])}, not in its input"
 
 
 def load(text: str, name: str = "<input>") -> Module:
     """Read and verify."""
     try:
-        module = read(text, name)
+        if plugins.active().has_dialects:
+            from hloopt.xdsl_bridge.irdl import loaded_dialects
+
+            module = read(text, name, loaded_dialects().reader)
+        else:
+            module = read(text, name)
     except Error as error:
         error.notes = advice(text) or error.notes
         raise
@@ -62,7 +73,7 @@ def execute(
         with room_to_work():
             for observer in observers:
                 observer.start(plan, module)
-            _Execution(module, observers, verify_each).steps(plan)
+            _Execution(module, observers, verify_each).run(plan)
             for observer in observers:
                 observer.finish(module)
     except Error as error:
@@ -73,11 +84,29 @@ def execute(
 def entry_point(call: Call) -> Callable[[Module], bool]:
     """The pass's function, with its options bound."""
     spec = call.spec
+    if spec.module_pass:
+        return partial(_run_module_pass, call)
     names = vars(import_module(spec.module)) if spec.module else run_path(spec.path)
     if not callable(run := names.get("run")):
         raise Error("a pass needs a function 'run'", source=Source(spec.path, ""))
     keywords = {name.replace("-", "_"): value for name, value in call.settings.items()}
-    return lambda module: cast(bool, run(module, **keywords))
+    bound = cast(Callable[[Module], bool], partial(run, **keywords))
+    return bound if spec.is_own else partial(_run_foreign_pass, bound)
+
+
+def _run_module_pass(call: Call, module: Module) -> bool:
+    from hloopt.xdsl_bridge.passes import Excursion
+
+    excursion = Excursion(module, call)
+    excursion.run(call)
+    return excursion.finish()
+
+
+def _run_foreign_pass(run: Callable[[Module], bool], module: Module) -> bool:
+    from hloopt.xdsl_bridge.protocol import open_to_xdsl
+
+    with open_to_xdsl(module):
+        return run(module)
 
 
 class _Execution:
@@ -91,14 +120,69 @@ class _Execution:
         self._stage_is_exact = False
         self._op_names: set[str] | None = None
         """Those in the IR as it is now, if they have been looked for."""
+        self._excursion: Excursion | None = None
+        """The copy that xDSL's passes are working on. The module is out of date while it lasts."""
+        self._may_defer = not any(observer.reads_ir for observer in observers)
+
+    def run(self, plan: Plan) -> None:
+        self.steps(plan)
+        self._catch_up()
 
     def steps(self, steps: Iterable[Step], *, past: bool = False) -> None:
         """With `past`, only bundles of a stage are entered, to decide for themselves."""
         for step in steps:
             if isinstance(step, Group):
                 self._group(step, past)
-            elif not past or (isinstance(step, Call) and step.is_added):
+            elif past and not (isinstance(step, Call) and step.is_added):
+                continue
+            elif isinstance(step, Call) and step.spec.module_pass and self._may_defer:
+                self._defer(step)
+            else:
+                self._catch_up()
                 self._step(step)
+
+    def _defer(self, call: Call) -> None:
+        """Run one of xDSL's passes, and leave its result in xDSL's classes for the next."""
+        from hloopt.xdsl_bridge.passes import Excursion
+
+        self._require(call.spec.accepts, call.name)
+        if self._excursion and not self._excursion.can_run(call):
+            self._catch_up()
+        for observer in self._observers:
+            observer.before(call, self._module)
+        start = perf_counter()
+        excursion = self._excursion = self._excursion or Excursion(self._module, call)
+        try:
+            with self._blaming(call):
+                excursion.run(call)
+        except PassFailure:
+            if len(excursion.calls) == 1:
+                raise
+            self._one_by_one(excursion)
+        for observer in self._observers:
+            observer.after(call, self._module, Outcome(True, perf_counter() - start))
+
+    def _catch_up(self) -> None:
+        if (excursion := self._excursion) is None:
+            return
+        self._excursion, last = None, excursion.calls[-1]
+        try:
+            with self._blaming(last):
+                changed = excursion.finish()
+        except PassFailure:
+            if len(excursion.calls) == 1:
+                raise
+            self._one_by_one(excursion)
+        else:
+            if changed:
+                self._forget()
+                self._history += excursion.calls
+
+    def _one_by_one(self, excursion: "Excursion") -> None:
+        """Run its passes again, each on a copy of its own, to learn which is at fault."""
+        self._excursion = None
+        for call in excursion.calls:
+            self._call(call)
 
     def _group(self, group: Group, past: bool) -> None:
         bundle = group.bundle
@@ -134,9 +218,8 @@ class _Execution:
             observer.before(call, self._module)
         outcome = Outcome(False, 0.0) if self._is_idle(call) else self._attempt(call)
         if outcome.changed:
-            self._idle.clear()
-            self._stage_is_exact, self._op_names = False, None
-            if self._verify_each:
+            self._forget()
+            if self._verify_each and not call.spec.module_pass:  # Which is always verified.
                 self._verify(call)
             self._history.append(call)
         else:
@@ -144,6 +227,10 @@ class _Execution:
         for observer in self._observers:
             observer.after(call, self._module, outcome)
         return outcome.changed
+
+    def _forget(self) -> None:
+        self._idle.clear()
+        self._stage_is_exact, self._op_names = False, None
 
     def _is_idle(self, call: Call) -> bool:
         """Passes for rare ops share one look at the IR, and are not even imported."""
@@ -157,7 +244,7 @@ class _Execution:
         with ExitStack() as contexts:
             for observer in self._observers:
                 contexts.enter_context(observer.during(call))
-            try:
+            with self._blaming(call):
                 run = entry_point(call)
                 attributes, start = self._module.attributes, perf_counter()
                 if (changed := run(self._module)) is None:
@@ -165,11 +252,18 @@ class _Execution:
                 # Asking for the target records it, which the pass that asks cannot know.
                 changed = changed or self._module.attributes != attributes
                 return Outcome(bool(changed), perf_counter() - start)
-            except (Error, MemoryError):
-                raise
-            except Exception as cause:
-                problem = f"failed: {type(cause).__name__}: {cause}"
-                raise PassFailure(call, problem, self._history) from cause
+
+    @contextmanager
+    def _blaming(self, call: Call) -> Iterator[None]:
+        try:
+            yield
+        except (Error, MemoryError):
+            raise
+        except InvalidOutput as cause:
+            raise PassFailure(call, f"left invalid IR: {cause}", self._history) from cause
+        except Exception as cause:
+            problem = f"failed: {type(cause).__name__}: {cause}"
+            raise PassFailure(call, problem, self._history) from cause
 
     def _verify(self, call: Call) -> None:
         try:
@@ -181,6 +275,8 @@ class _Execution:
             raise PassFailure(call, problem, self._history) from cause
 
     def _is_at(self, stage: Stage) -> bool:
+        if stage > Stage.INPUT:
+            self._catch_up()
         if self._stage < stage and not self._stage_is_exact:
             self._stage, self._stage_is_exact = stage_of(self._module), True
         return self._stage >= stage

@@ -20,6 +20,8 @@ _PLACES = 5
 
 
 class _Listener(Observer):
+    reads_ir = False
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._done: dict[tuple[str, str], list[Remark]] = defaultdict(list)

@@ -15,6 +15,8 @@ from hloopt.pipeline.plan import Call, Plan
 class Timing(Observer):
     """Seconds by pass, and by the other phases that the caller names."""
 
+    reads_ir = False
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
         self.runs: Counter[str] = Counter()

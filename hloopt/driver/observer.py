@@ -17,6 +17,10 @@ class Outcome(NamedTuple):
 class Observer:
     """Watches one module go through a plan. It may raise, but never changes the module."""
 
+    reads_ir = True
+    """Whether it looks at the module between passes. If none does, a run of xDSL's passes shares
+    one copy, and the module is up to date only at the end."""
+
     def start(self, plan: Plan, module: Module) -> None:
         """Before the first pass."""
 

@@ -1,7 +1,7 @@
 """Modules from text and to text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
 from typing import Any
 
@@ -24,16 +24,16 @@ _STRING_OR_ELEMENTS = re.compile(
 )
 
 
-def read(text: str, name: str = "<input>") -> Module:
+def read(text: str, name: str = "<input>", make_reader: Callable[..., Reader] = Reader) -> Module:
     """The module that `text` holds, or one around its ops. It is not verified."""
     source = tidy(text, name)
-    reader = Reader(source, mosaic.lookup_for(source.text))
+    reader = make_reader(source, mosaic.lookup_for(source.text))
     try:
         with room_to_work():
             block = reader.top_level()
     except Error as error:
         if (generic := mosaic.translate(source)) is not None:
-            return read(generic, f"{name} (in generic form)")
+            return read(generic, f"{name} (in generic form)", make_reader)
         if source.text.count("IR Dump ") > 1:
             error.notes.append("this file holds several dumps; --split-input-file reads each alone")
         raise

@@ -23,6 +23,26 @@ def verify(module: Module) -> None:
         raise
 
 
+def verify_in_place(op: Op, *, with_regions: bool = True) -> None:
+    """Like `verify`, for any op. The values that it takes from outside count as defined."""
+    scope = op.enclosing
+    while scope is not None and not isinstance(scope, Module):
+        scope = scope.enclosing
+    is_contextual = type(op).check_context is not Op.check_context
+    needs_symbols = is_contextual or (with_regions and op.regions)
+    symbols = symbol_table(scope) if scope is not None and needs_symbols else {}
+    try:
+        if with_regions:
+            _check_op(op, dict.fromkeys(op.captures()), symbols)
+        else:
+            check_counts(op)
+            op.check()
+        if scope is not None:
+            op.check_context(symbols)
+    except NONSENSE as fault:
+        raise op.error(MALFORMED) from fault
+
+
 def _check_op(op: Op, visible: Visible, symbols: Mapping[str, Op]) -> None:
     check_counts(op)
     if op.regions:

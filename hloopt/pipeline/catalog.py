@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
-from hloopt.errors import Error, did_you_mean
-from hloopt.pipeline.specs import Bundle, Pass, is_pass, read_bundle, read_pass
+from hloopt.errors import Error, Source, did_you_mean
+from hloopt.pipeline import plugins
+from hloopt.pipeline.specs import XDSL_PREFIX, Bundle, Pass, is_pass, read_bundle, read_pass
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 PLUGINS = "hloopt.passes"
@@ -22,18 +23,35 @@ class UnknownStep(Error):
 
 
 class Catalog:
-    """Steps in `bundle_paths` come first, then those in `HLOOPT_BUNDLE_PATH`, then our own."""
+    """Steps in `bundle_paths` come first, then those in `HLOOPT_BUNDLE_PATH`, then our own.
+    The passes of the plugins in use may not have the name of any of those."""
 
     def __init__(self, bundle_paths: Sequence[str] = ()) -> None:
         from_environment = filter(None, os.environ.get("HLOOPT_BUNDLE_PATH", "").split(os.pathsep))
         self._readers = dict(_own_steps())
         for folder in reversed([*bundle_paths, *from_environment]):
             self._readers |= _passes_in(folder) | _bundles_in(folder)
+        for path in plugins.active().pass_files:
+            self._add_plugin(path)
+
+    def _add_plugin(self, path: str) -> None:
+        from hloopt.pipeline.module_passes import passes_in
+
+        if not (specs := passes_in(path)):
+            raise Error("the plugin has no ModulePass class with a name", source=Source(path, ""))
+        for name, spec in specs.items():
+            rival = self._readers.get(name, lambda: None)()
+            if rival and _class_of(rival) is not _class_of(spec):
+                message = f"the pass '{name}' has the name of another step, in {rival.path}"
+                raise Error(message, source=Source(path, ""))
+            self._readers[name] = partial(specs.get, name)
 
     def find(self, name: str, other_words: Iterable[str] = ()) -> Pass | Bundle:
         """The step of this name. `other_words` are also offered for a misspelling."""
         if name in self._readers and (spec := self._readers[name]()):
             return spec
+        if name.startswith(XDSL_PREFIX) and name in _xdsl_passes():
+            return _xdsl_passes()[name]()
         for spec in _readable(self._readers):
             if name in spec.aliases:
                 return spec
@@ -41,8 +59,12 @@ class Catalog:
             return spec
         names = [f"--{word}" for spec in self.all() for word in (spec.name, *spec.aliases)]
         flag, owners = f"{'-' * min(len(name), 2)}{name}", self.owners_of(name)
+        if is_xdsl := name.startswith(XDSL_PREFIX):
+            names += [f"--{word}" for word in _xdsl_passes()]
         hint = "" if owners else did_you_mean(flag, [*names, *other_words])
         notes = owners or ["hloopt --help lists the flags, bundles and passes"]
+        if is_xdsl:
+            notes = ["hloopt --list-xdsl-passes lists xDSL's passes"]
         unknown = UnknownStep(f"unknown flag '{flag}'{hint}", notes=notes)
         unknown.name = name
         raise unknown
@@ -90,8 +112,29 @@ def _bundles_in(folder: str) -> _Readers:
 
 def _passes_in(folder: str) -> _Readers:
     """Other Python files, such as rules, may lie among them."""
-    paths = {stem.replace("_", "-"): path for stem, path in _files(folder, ".py") if is_pass(path)}
-    return {name: cache(partial(read_pass, name, paths[name])) for name in paths}
+    from hloopt.pipeline.module_passes import names_in, passes_in
+
+    def read_module_pass(name: str, path: str) -> Pass | None:
+        return passes_in(path).get(name)
+
+    readers: _Readers = {}
+    for stem, path in _files(folder, ".py"):
+        if is_pass(path):
+            name = stem.replace("_", "-")
+            readers[name] = cache(partial(read_pass, name, path))
+        else:
+            readers |= {n: cache(partial(read_module_pass, n, path)) for n in names_in(path)}
+    return readers
+
+
+def _class_of(spec: Pass | Bundle) -> object:
+    return spec.module_pass and spec.module_pass.args[0] if isinstance(spec, Pass) else None
+
+
+def _xdsl_passes() -> dict[str, Callable[[], Pass]]:
+    from hloopt.pipeline.module_passes import installed
+
+    return installed()
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from hloopt.pipeline import plugins
 from hloopt.pipeline.plan import Plan, calls
 
 
@@ -10,7 +11,7 @@ def fingerprint(
 ) -> str | None:
     """The runtime's cache adds the host and hloopt's own source. None if the plan runs code from
     elsewhere, whose changes neither would notice."""
-    if any(call.foreign_files for call in calls(plan)):
+    if plugins.active().has_dialects or any(call.foreign_files for call in calls(plan)):
         return None
     digest = sha256(ascii((plan, entry, opt_level, profile)).encode())
     digest.update(text.encode("utf-8", "surrogatepass"))

@@ -16,7 +16,7 @@ _PLAIN = re.compile(r"([\w./+-]+(,[\w./+-]+)*)?")
 """A value that needs no quotes."""
 
 
-def _items(text: str) -> tuple[str, ...]:
+def items_of(text: str) -> tuple[str, ...]:
     return tuple(item.strip() for _, item in split_outside(text, ",") if item.strip())
 
 
@@ -32,9 +32,13 @@ _KINDS = {
     "int": _Kind("an integer", int, int),
     "float": _Kind("a number", float, float),
     "string": _Kind("a string", str, str),
-    "ints": _Kind("a list of integers", int, lambda text: tuple(map(int, _items(text))), True),
-    "names": _Kind("a list of names", str, _items, True),
+    "ints": _Kind("a list of integers", int, lambda text: tuple(map(int, items_of(text))), True),
+    "names": _Kind("a list of names", str, items_of, True),
+    "any": _Kind("a value", str, str),
 }
+
+_SINGLE = ("bool", "int", "float")
+"""The kinds whose text never holds a comma."""
 
 
 class Option(NamedTuple):
@@ -45,6 +49,9 @@ class Option(NamedTuple):
     choices: tuple[Setting, ...] = ()
     positional: bool = False
     """Whether `--step=value` sets it without naming it."""
+    has_default: bool = True
+    """If not, it is among a step's settings only when it is given."""
+    is_required: bool = False
 
     @staticmethod
     def declared(name: str, table: Mapping[str, Any]) -> "Option":
@@ -69,6 +76,10 @@ class Option(NamedTuple):
     def checked(self, value: Any) -> Setting:
         kind = _KINDS[self.kind]
         is_list = isinstance(value, list | tuple)
+        if self.kind == "any":
+            value, is_list = spell_value(tuple(value) if is_list else value), False
+        elif self.kind == "float" and type(value) is int:
+            value = float(value)
         items = tuple(value) if is_list else (value,)
         if is_list != kind.is_list or any(type(item) is not kind.scalar for item in items):
             raise Error(f"option '{self.name}' takes {kind.description}, not {value!r}")
@@ -91,6 +102,8 @@ class UnknownOption(Error):
 
 
 def option_named(name: str, options: Mapping[str, Option]) -> Option:
+    if name not in options and (dashed := name.replace("_", "-")) in options:
+        return options[dashed]  # xDSL takes both spellings.
     if name not in options:
         hint = did_you_mean(name, options)
         unknown = UnknownOption(f"unknown option '{name}'{hint}", notes=[_listed(options)])
@@ -111,13 +124,13 @@ def parse_settings(text: str, options: Mapping[str, Option]) -> Settings:
     for separator, piece in split_outside(text, ", \t\n"):
         continues = separator == "," or (current and texts[current.name].endswith(","))
         name, equals, value = piece.partition("=")
-        is_number = piece[:1].isdigit()
+        is_number, dashed = piece[:1].isdigit(), piece.replace("_", "-")
         if equals and re.fullmatch(r"[\w-]+", name):
             current = option_named(name, options)
-            texts[name] = value
-        elif piece in options and options[piece].kind == "bool":
-            current, texts[piece] = None, "1"
-        elif current and continues and (is_number or current.kind in ("string", "ints", "names")):
+            texts[current.name] = value
+        elif (switch := options.get(piece) or options.get(dashed)) and switch.kind == "bool":
+            current, texts[switch.name] = None, "1"
+        elif current and continues and (is_number or current.kind not in _SINGLE):
             texts[current.name] += separator.strip() + piece
         elif piece and not texts and implied and implied[0].kind != "bool":
             current = implied[0]
@@ -139,7 +152,7 @@ def spell_settings(settings: Settings, options: Mapping[str, Option]) -> str:
     """The settings that differ from their defaults, as `parse_settings` reads them."""
     pieces = []
     for name, value in settings.items():
-        if value != options[name].default:
+        if value != options[name].default or not options[name].has_default:
             text = spell_value(value)
             if not (_PLAIN.fullmatch(text) and options.keys().isdisjoint(text.split(","))):
                 text = f"'{text}'" if '"' in text else f'"{text}"'

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from hloopt.pipeline import plugins
 from hloopt.pipeline.options import Settings, spell_flag, spell_settings
 from hloopt.pipeline.specs import Bundle, Pass
 
@@ -29,8 +30,9 @@ class Call(NamedTuple):
     def command(self) -> str:
         """A command that runs it alone, but for the input."""
         folder = os.path.dirname(self.spec.path)
-        where = "" if self.spec.module else f" --bundle-path {shlex.quote(folder)}"
-        return f"hloopt{where} {self.flag}"
+        is_found = self.spec.module or self.spec.path in plugins.active().pass_files
+        where = "" if is_found else f" --bundle-path {shlex.quote(folder)}"
+        return f"hloopt{plugins.active().flags}{where} {self.flag}"
 
     @property
     def foreign_files(self) -> list[str]:

@@ -82,8 +82,10 @@ class Planner:
         self._steps_made += 1
         if self._steps_made > MAX_STEPS:
             raise Error(f"the pipeline has more than {MAX_STEPS} steps")
-        settings = {name: given.get(name, option.default) for name, option in spec.options.items()}
+        options = [o for o in spec.options.values() if o.has_default or o.name in given]
+        settings = {option.name: given.get(option.name, option.default) for option in options}
         if isinstance(spec, Pass):
+            _check_module_pass(spec, settings)
             return Call(spec, settings)
         if spec.name in within:
             raise Error(f"a bundle runs itself: {' -> '.join([*within, spec.name])}")
@@ -131,6 +133,18 @@ class Planner:
         yield from self._added(lambda spec: spec.after == entry.run)
 
 
+def _check_module_pass(spec: Pass, settings: Settings) -> None:
+    """Make it now, so that a wrong option does not wait for the passes before it."""
+    for name, option in spec.options.items():
+        if option.is_required and name not in settings:
+            raise Error(f"--{spec.name} needs the option '{name}'", notes=[option.help])
+    try:
+        if spec.module_pass:
+            spec.module_pass(settings)
+    except Error as error:
+        raise Error(f"--{spec.name}: {error.message}") from None
+
+
 def _forwarded(entry: Entry, spec: Pass | Bundle, settings: Settings) -> Settings:
     """What a bundle with these `settings` gives one of its steps."""
     given = {}
@@ -140,7 +154,8 @@ def _forwarded(entry: Entry, spec: Pass | Bundle, settings: Settings) -> Setting
                 hint = did_you_mean(value, [f"${name}" for name in settings])
                 raise Error(f"'{value}' names no option of this bundle{hint}")
             value = settings[value[1:]]
-        given[name] = option_named(name, spec.options).checked(value)
+        option = option_named(name, spec.options)
+        given[option.name] = option.checked(value)
     return given
 
 

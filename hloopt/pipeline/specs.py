@@ -3,12 +3,16 @@
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from hloopt.errors import Error, Source, did_you_mean
 from hloopt.pipeline.options import Option, option_named
 from hloopt.pipeline.stages import GPU, STAGE_FLAGS, Stage
+
+XDSL_PREFIX = "xdsl-"
+"""Before the name of an installed xDSL pass, it makes the flag."""
 
 _COMMON = {"summary": str, "accepts": str, "options": dict, "aliases": list}
 _PASS = _COMMON | {"acts-on": list, "stage": str, "after": str}
@@ -32,6 +36,8 @@ class Pass(NamedTuple):
     """The step of that bundle that it follows, unless the bundle lists it."""
     acts_on: tuple[str, ...] = ()
     """If given, it is skipped unless the name of some op starts with one of these."""
+    module_pass: "partial[Any] | None" = None
+    """For one of xDSL's `ModulePass` classes, what makes it from its options."""
 
     @property
     def is_own(self) -> bool:
@@ -96,18 +102,19 @@ def read_pass(name: str, path: str, module: str = "") -> Pass | None:
         table = tomllib.loads("\n" + "".join(line[1:] for line in header))
         _check_keys(table, _PASS, "a pass", "summary")
         acts_on = tuple(map(str, table.get("acts-on", ())))
-        stage, after = _stage(table), table.get("after", "")
+        _, stage, after = place_of(table)
         return Pass(name, *_common(table), path, module, stage, after, acts_on)
 
 
-def _stage(table: dict[str, Any]) -> str:
+def place_of(table: dict[str, Any]) -> tuple[Stage, str, str]:
+    """A pass's `accepts`, `stage` and `after`."""
     stage, known = table.get("stage", ""), (*STAGE_FLAGS, GPU)
     if stage and stage not in known:
         note = f"the 'stage' of a pass is one of: {', '.join(known)}"
         raise Error(f"no stage is called '{stage}'{did_you_mean(stage, known)}", notes=[note])
     if "after" in table and stage not in STAGE_FLAGS:
         raise Error("a pass with 'after' needs the 'stage' that holds that step")
-    return str(stage)
+    return Stage.named(table.get("accepts", "input")), stage, table.get("after", "")
 
 
 def read_bundle(name: str, path: str) -> Bundle:

@@ -3,7 +3,8 @@
     syntax = "$lhs, $rhs(?, precision = $precision?) $attrs : $signature"
 
 Text stands for itself and prints as written. A space goes between the op's name and its syntax,
-unless that starts with a bracket. A part that prints nothing takes the space before it along.
+unless that starts with a bracket or with `$rest`, which prints its own. A part that prints nothing
+takes the space before it along.
 
     $name          an operand field, a property or a region
     $type(a, b)    the one type of these operands; `result` names the result, or all results
@@ -60,7 +61,7 @@ class Format(NamedTuple):
 def format_of(kind: type[Op]) -> Format:
     assert kind.syntax is not None
     shown = {SEGMENTS, *getattr(kind, "shown", ())}
-    bracket = re.match(r"\((?!\?)|[<\[]", kind.syntax)
+    bracket = re.match(r"\((?!\?)|[<\[]|\$rest\b", kind.syntax)
     pieces = iter(_PIECE.findall(kind.syntax if bracket else " " + kind.syntax))
     return Format(_sequence(_parts(kind, pieces, shown)), frozenset(shown))
 

@@ -6,6 +6,7 @@ from hloopt.core import attributes
 from hloopt.core.interning import spell
 from hloopt.core.locations import Location
 from hloopt.core.nodes import Argument, Block, Form, Op, Region, Value, loose_value
+from hloopt.core.sharing import Entries
 from hloopt.syntax.formats import format_of, write_signature
 
 # Control characters cannot occur in printed text, so they can mark places in it.
@@ -35,6 +36,17 @@ class _Names(dict[Value, str]):
         else:
             self.update([(result, f"{name}#{result.index}") for result in results])
         return self[value]
+
+
+def _generic_entries(op: Op) -> tuple[Entries, Entries]:
+    properties, others = op.properties, op.attributes
+    for key, field in op.property_fields.items():
+        if field.generic == "always" and key not in properties:
+            properties = {**properties, key: field.codec.encode(field.default)}
+        elif field.generic == "attribute" and key in properties:
+            properties = dict(properties)
+            others = {**others, key: properties.pop(key)}
+    return properties, others
 
 
 class Printer:
@@ -139,12 +151,15 @@ class Printer:
         text = f"{attributes.quote(op.name)}({self.values(op.args)})"
         if op.targets:
             text += f"[{', '.join(map(self.label, op.targets))}]"
-        if op.properties:
-            text += f" <{attributes.spell_entries(op.properties)}>"
+        properties, others = (
+            _generic_entries(op) if self.generic else (op.properties, op.attributes)
+        )
+        if properties:
+            text += f" <{attributes.spell_entries(properties)}>"
         if op.regions:
             text += f" ({', '.join(map(self.region, op.regions))})"
-        if op.attributes:
-            text += f" {attributes.spell_entries(op.attributes)}"
+        if others:
+            text += f" {attributes.spell_entries(others)}"
         return f"{text} : {write_signature(op, self)}"
 
     def _op(self, op: Op, indent: str) -> None:

@@ -68,6 +68,24 @@ class Draft:
         for key, value in entries.items():
             (self.properties if key in self.kind.property_fields else self.attributes)[key] = value
 
+    def settle(self) -> None:
+        """Check the properties, and give each its one encoding."""
+        kind, properties = self.kind, self.properties
+        for key, field in kind.property_fields.items():
+            if (attribute := properties.get(key)) is None:
+                if field.default is REQUIRED:
+                    raise Error(f"'{kind.name}' op needs the attribute '{key}'")
+                continue
+            if not field.codec.accepts(attribute):
+                attribute = _as_array(attribute)
+                if not field.codec.accepts(attribute):
+                    raise Error(f"'{kind.name}' op's '{key}' must be {field.codec.what}")
+            if (value := field.codec.decode(attribute)) == field.default and field.elide:
+                del properties[key]
+            else:
+                properties[key] = field.codec.encode(value)
+        kind.settle(properties, self.attributes)
+
 
 class Reader(LocationParser):
     """Reads one text. `lookup` finds an op's class, given whether it is in generic form."""
@@ -309,19 +327,7 @@ class Reader(LocationParser):
         if SEGMENTS in kind.property_fields and "" not in draft.operands:
             sizes = [len(draft.operands.get(field.name, ())) for field in kind.operand_fields]
             properties[SEGMENTS] = attributes.dense_array(sizes, types.i32)
-        for key, field in kind.property_fields.items():
-            if (attribute := properties.get(key)) is None:
-                if field.default is REQUIRED:
-                    raise self.error(f"'{kind.name}' op needs the attribute '{key}'", at)
-                continue
-            if not field.codec.accepts(attribute):
-                attribute = _as_array(attribute)
-                if not field.codec.accepts(attribute):
-                    raise self.error(f"'{kind.name}' op's '{key}' must be {field.codec.what}", at)
-            if (value := field.codec.decode(attribute)) == field.default and field.elide:
-                del properties[key]
-            else:
-                properties[key] = field.codec.encode(value)
+        draft.settle()
         written = [kind.operand_positions.get(name, 0) for name in draft.operands]
         self._in_order = written == sorted(written)
         op = kind.raw(draft.args(), draft.types or (), properties, draft.attributes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, make_dataclass
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
+from hloopt.core.attributes import Dense, dense_from_bytes
 from hloopt.dialects.builtin import Module
 from hloopt.driver.execute import execute, load
 from hloopt.errors import Error
@@ -20,7 +21,8 @@ from hloopt.ir.text import room_to_work, write
 from hloopt.ir.verify import verify
 from hloopt.pipeline.planner import Planner
 from hloopt.pipeline.specs import Bundle, Pass
-from hloopt.xdsl_plugin.crossing import Exporter, our_module
+from hloopt.xdsl_bridge.exporting import Exporter
+from hloopt.xdsl_bridge.importing import Importer
 
 _FIELD_TYPES: dict[str, Any] = {"bool": bool, "int": int, "float": float, "string": str}
 _FIELD_TYPES |= {"ints": tuple[int, ...], "names": tuple[str, ...]}
@@ -35,8 +37,13 @@ def _as_diagnostics() -> Iterator[None]:
         raise DiagnosticException(str(error)) from None
 
 
-def _exported(module: Module, context: Context) -> ModuleOp:
-    return cast(ModuleOp, Exporter(context).export(module))
+def _without_resources(module: Module) -> Module:
+    """xDSL's printer shows a resource's elements, so ours does too, whichever `-t` chooses."""
+    for op in module.descendants():
+        value = op.properties.get("value")
+        if op.is_constant and isinstance(value, Dense):
+            op.update(value=dense_from_bytes(value.raw, value.type))
+    return module
 
 
 def module_pass(spec: Pass | Bundle) -> type[ModulePass]:
@@ -45,10 +52,10 @@ def module_pass(spec: Pass | Bundle) -> type[ModulePass]:
     def apply(self: ModulePass, ctx: Context, op: ModuleOp) -> None:
         with _as_diagnostics():
             given = {o.name: o.checked(getattr(self, name)) for name, o in fields.items()}
-            module = our_module(op)
+            module = Importer().module(op)
             verify(module)
             execute((Planner().step(spec, given),), module)
-            result = _exported(module, ctx)
+            result = Exporter(ctx).module(module)
         op.detach_region(op.body).erase()
         op.add_region(result.detach_region(result.body))
         op.attributes, op.properties = result.attributes, result.properties
@@ -69,7 +76,8 @@ def frontend() -> type[Frontend]:
 
         def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
             with _as_diagnostics():
-                return _exported(load(decode(input.read(), input_name), input_name), ctx)
+                module = load(decode(input.read(), input_name), input_name)
+                return Exporter(ctx).module(_without_resources(module))
 
     return Reading
 
@@ -81,6 +89,6 @@ def target() -> type[Target]:
 
         def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
             with _as_diagnostics():
-                output.write(write(our_module(module)))
+                output.write(write(Importer().module(module)))
 
     return Printing

@@ -10,11 +10,12 @@ from typing import Any
 from xdsl.universe import Universe
 
 from hloopt.pipeline.catalog import PACKAGE, Catalog
+from hloopt.pipeline.specs import Bundle, Pass
 
 
 def _late(module: str, function: str, *arguments: Any) -> Callable[[], Any]:
     def make() -> Any:
-        return getattr(import_module(f"{__package__}.{module}"), function)(*arguments)
+        return getattr(import_module(f"hloopt.{module}"), function)(*arguments)
 
     return cache(make)
 
@@ -27,10 +28,15 @@ def _free_dialects() -> list[str]:
     return [name for name in ours if name not in taken and name != "common"]
 
 
-_steps = partial(_late, "steps")
+def _own_steps() -> list[Pass | Bundle]:
+    """A `ModulePass` on the bundle path needs no wrapping to be one of xDSL's."""
+    return [spec for spec in Catalog().all() if not getattr(spec, "module_pass", None)]
+
+
+_steps = partial(_late, "xdsl_plugin.steps")
 UNIVERSE = Universe(
-    all_dialects={name: _late("dialects", "dialect", name) for name in _free_dialects()},
-    all_passes={f"hloopt-{spec.name}": _steps("module_pass", spec) for spec in Catalog().all()},
+    all_dialects={name: _late("xdsl_bridge.proxies", "dialect", name) for name in _free_dialects()},
+    all_passes={f"hloopt-{spec.name}": _steps("module_pass", spec) for spec in _own_steps()},
     all_frontends={"hloopt": _steps("frontend")},
     all_targets={"hloopt": _steps("target")},
 )

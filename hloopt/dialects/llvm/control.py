@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from xdsl.ir import Attribute
 
@@ -26,9 +27,9 @@ LINK_NAME = "hloopt.link_name"
 """On a declaration: the symbol that it stands for, where the module has taken that name."""
 
 
-def _usual(key: str, spelling: str) -> Prop[Attribute]:
+def _usual(key: str, spelling: str, generic: Literal["", "always"] = "") -> Prop[Attribute]:
     """A property that MLIR's generic form always writes, and its custom form omits."""
-    return Prop(ANY, attributes.dialect_attribute(spelling), key=key, elide=True)
+    return Prop(ANY, attributes.dialect_attribute(spelling), key=key, elide=True, generic=generic)
 
 
 class Func(FunctionLike):
@@ -36,10 +37,10 @@ class Func(FunctionLike):
     syntax = "(?$linkage?) $sym_name$definition"
     shown = ("function_type", "arg_attrs", "res_attrs")
     function_type = Prop(TYPE)
-    linkage = Prop(LINKAGE, "external", elide=True)
-    convention = _usual("CConv", "#llvm.cconv<ccc>")
+    linkage = Prop(LINKAGE, "external", elide=True, generic="always")
+    convention = _usual("CConv", "#llvm.cconv<ccc>", "always")
     sym_visibility = optional(STRING)
-    always_inline = Prop(FLAG, False, elide=True)
+    always_inline = Prop(FLAG, False, elide=True, generic="attribute")
     no_inline = Prop(FLAG, False, elide=True)
     unnamed_addr = Prop(INT, 0, elide=True)
     visibility_ = Prop(INT, 0, elide=True)

@@ -46,7 +46,7 @@ class Global(Op):
     constant = Prop(FLAG, False, elide=True)
     value = optional(ANY)
     alignment = optional(INT)
-    addr_space = Prop(INT32, 0, elide=True)
+    addr_space = Prop(INT32, 0, elide=True, generic="always")
     unnamed_addr = Prop(INT, 0, elide=True)
     visibility_ = Prop(INT, 0, elide=True)
     initializer = Body()
@@ -117,7 +117,7 @@ class GetElementPtr(Op):
     dynamic_indices = Operands()
     raw_constant_indices = Prop(INTS32, key="rawConstantIndices")
     elem_type = Prop(TYPE)
-    no_wrap_flags = Prop(INT32, 0, key="noWrapFlags", elide=True)
+    no_wrap_flags = Prop(INT32, 0, key="noWrapFlags", elide=True, generic="always")
 
     def infer(self) -> Sequence[Type]:
         return [types.with_element(self.args[-1].type, ptr)]

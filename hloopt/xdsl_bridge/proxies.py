@@ -1,25 +1,29 @@
-"""For each of our ops, an xDSL op that our reader parses, our printer prints and we verify."""
+"""xDSL op classes for those of our ops that xDSL lacks or rejects.
+
+A proxy has our op's name and traits. Our verifier verifies it, and in a dialect that xDSL lacks
+altogether, our reader and printer give it its custom form.
+"""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any, ClassVar, Self, cast
 
-from xdsl import ir, traits
-from xdsl.dialects.builtin import LocationAttr, UnregisteredAttr
-from xdsl.irdl import traits_def
+from xdsl import ir
+from xdsl.dialects.builtin import LocationAttr, UnregisteredAttr, UnregisteredOp
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from hloopt.core.nodes import OP_CLASSES, Block, Op, Value, loose_value
-from hloopt.dialects import lookup
-from hloopt.errors import Error, Source
+from hloopt.core.nodes import OP_CLASSES, Block, Op, Region, Value, loose_value
+from hloopt.dialects import lookup, stand_in
+from hloopt.errors import MALFORMED, NONSENSE, Error, Source
 from hloopt.ir.text import room_to_work, write
 from hloopt.ir.verify import check_counts
 from hloopt.syntax.reader import Reader
-from hloopt.xdsl_plugin.crossing import Exporter, our_attribute, our_op
+from hloopt.xdsl_bridge.attributes import OurAttributes
+from hloopt.xdsl_bridge.importing import Importer
+from hloopt.xdsl_bridge.traits import traits_of
 
 _ATTRIBUTES = {
     "stablehlo": """bounds channel_handle comparison_direction comparison_type conv dot
@@ -45,7 +49,7 @@ class _OuterValues(dict[str, Value]):
         group = self._parser.ssa_values.get(stem, ())[int(index or 0) :]
         if not group:
             return default
-        value = loose_value(our_attribute(group[0].type))
+        value = loose_value(OurAttributes()(group[0].type))
         self.twins[value] = group[0]
         return value
 
@@ -58,7 +62,7 @@ class _OpReader(Reader):
         self._values = self.outer = _OuterValues(parser)
         for name, attribute in parser.attribute_aliases.items():
             if not isinstance(attribute, LocationAttr):
-                self.aliases[name] = our_attribute(attribute)
+                self.aliases[name] = OurAttributes()(attribute)
 
     def one_op(self) -> Op:
         with room_to_work():
@@ -68,11 +72,12 @@ class _OpReader(Reader):
 
 
 class Proxy(ir.Operation):
-    in_custom_form: ClassVar[type[ir.Operation]]
-    """A subclass for the ops that fit the custom form: xDSL chooses the form by class."""
+    hloopt_kind: ClassVar[type[Op]]
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
+        from hloopt.xdsl_bridge.exporting import Exporter  # Which makes proxies in turn.
+
         start = parser.lexer.input.content.rfind(cls.name, 0, parser.pos)
         reader = _OpReader(parser, start)
         try:
@@ -80,19 +85,28 @@ class Proxy(ir.Operation):
         except Error as error:
             parser.raise_error(error.message, error.offset)
         parser._resume_from(reader.position)
-        return cast(Self, Exporter(parser.ctx, reader.outer.twins).export(op))
+        exporter = Exporter(parser.ctx)
+        exporter.twins.update(reader.outer.twins)
+        twin = exporter.op(op)
+        exporter.replace_rejected(list(exporter.originals))
+        return cast(Self, twin)
 
     def verify_(self) -> None:
         try:
-            op, _ = our_op(self)
+            op = Importer().op(self)
             check_counts(op)
             op.check()
         except Error as error:
             raise VerifyException(error.message) from None
+        except NONSENSE as fault:
+            raise VerifyException(f"'{self.name}' op {MALFORMED}") from fault
 
     def print_custom(self, printer: Printer) -> None:
-        op, outer = our_op(self)
-        line = write(cast(Op, op.enclosing)).splitlines()[-2]
+        importer, scope = Importer(), stand_in("hloopt.scope").raw((), ())
+        scope.set_regions([Region(Block())])
+        scope.block.append(importer.op(self))
+        scope.block.set_args(cast(Any, importer.undefined.values()))
+        outer, line = list(importer.undefined), write(scope).partition("\n}")[0].splitlines()[-1]
         text, position = line.partition(self.name)[2], 0
         for match in _STRING_OR_ARGUMENT.finditer(text):
             if match[1] is not None:
@@ -102,20 +116,17 @@ class Proxy(ir.Operation):
         printer.print_string(text[position:])
 
 
-def _traits(kind: type[Op]) -> Iterator[traits.OpTrait]:
-    if kind.terminator:
-        yield traits.IsTerminator()
-    elif kind.effects is Op.effects and not kind.may_trap:
-        yield traits.RecursiveMemoryEffect() if kind.region_names else traits.Pure()
-    if kind.ends_with == ():
-        yield traits.NoTerminator()
-
-
-def _proxy(kind: type[Op]) -> type[ir.Operation]:
-    members = {"name": kind.name, "traits": traits_def(*_traits(kind))}
-    proxy: Any = type(kind.__name__, (Proxy,), members)
-    proxy.in_custom_form = type(kind.__name__, (proxy,), {"print": Proxy.print_custom})
-    return cast(type[ir.Operation], proxy)
+@cache
+def proxy_of(kind: type[Op], *, in_custom_form: bool) -> type[ir.Operation]:
+    """xDSL chooses an op's form by its class, so the ops that fit the custom one have a subclass.
+    An op that we only carry is an unregistered op there."""
+    if not kind.defined:
+        return type(kind.__name__, (UnregisteredOp.with_name(kind.name),), {"hloopt_kind": kind})
+    if in_custom_form:
+        generic = proxy_of(kind, in_custom_form=False)
+        return type(kind.__name__, (generic,), {"print": Proxy.print_custom})
+    members = {"name": kind.name, "traits": traits_of(kind), "hloopt_kind": kind}
+    return type(kind.__name__, (Proxy,), members)
 
 
 def _textual(name: str, *, is_type: bool) -> type[ir.Attribute]:
@@ -128,10 +139,10 @@ def _textual(name: str, *, is_type: bool) -> type[ir.Attribute]:
 @cache
 def dialect(name: str) -> ir.Dialect:
     import_module(f"hloopt.dialects.{name}")
-    ops = [_proxy(kind) for kind in OP_CLASSES.values() if kind.name.startswith(f"{name}.")]
+    kinds = [k for k in OP_CLASSES.values() if k.name.startswith(f"{name}.") and k.defined]
     attributes = [
         _textual(f"{name}.{mnemonic}", is_type=table is _TYPES)
         for table in (_ATTRIBUTES, _TYPES)
         for mnemonic in table.get(name, "").split()
     ]
-    return ir.Dialect(name, ops, attributes)
+    return ir.Dialect(name, [proxy_of(kind, in_custom_form=False) for kind in kinds], attributes)

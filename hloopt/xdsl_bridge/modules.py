@@ -1,0 +1,21 @@
+"""A caller's `ModuleOp` as a program, and a program as a `ModuleOp`."""
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hloopt.dialects.builtin import Module
+from hloopt.ir.text import room_to_work, write
+from hloopt.ir.verify import verify
+from hloopt.xdsl_bridge.exporting import Exporter
+from hloopt.xdsl_bridge.importing import Importer
+from hloopt.xdsl_bridge.irdl import loaded_dialects
+
+
+def text_of(stock: ModuleOp) -> str:
+    """Our own exact text of it, which messages point into and the cache knows it by."""
+    with room_to_work():
+        verify(module := Importer(loaded_dialects().kinds).module(stock))
+        return write(module, debug_info=True)
+
+
+def module_op_of(module: Module) -> ModuleOp:
+    return Exporter(loaded_dialects().context).module(module)
