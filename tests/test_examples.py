@@ -5,8 +5,10 @@ import runpy
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock, patch
 
 import pytest
+import run_lines
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -63,3 +65,19 @@ def test_training(python):
     )
     assert ours[1] < ours[0] / 2
     assert ours == pytest.approx(theirs, rel=1e-2)
+
+
+def test_own_dialect():
+    assert shell("own_dialect/run.sh") == "( 18, 18, 18, 18 )\n" * 2
+
+
+@pytest.mark.parametrize("name", ["lowering.mlir", "verifier.mlir"])
+def test_the_lit_suite_of_own_dialect_passes_outside_the_checkout(tmp_path, name):
+    """With the suite's own substitutions, but our runner of RUN lines in place of lit."""
+    suite, config = shutil.copytree(EXAMPLES / "own_dialect", tmp_path / "poly") / "test", Mock()
+    config.substitutions = []
+    with patch.dict("sys.modules", {"lit": Mock(), "lit.formats": Mock()}):
+        runpy.run_path(str(suite / "lit.cfg.py"), {"config": config})
+    path = suite / name
+    path.write_text(path.read_text().replace(*config.substitutions[0]))
+    run_lines.run_file(path, tmp_path)

@@ -1,7 +1,7 @@
 """Ops, and from here also forms, values, blocks and regions: xDSL's classes, with cheap hot paths.
 
-Only this file, `values` and `blocks` touch xDSL's private fields. The subclasses hash by identity
-in C, keep operands and types in plain fields, and edit the linked lists directly.
+The subclasses hash by identity in C, keep operands and types in plain fields, and edit the linked
+lists directly.
 """
 
 from __future__ import annotations

@@ -66,7 +66,8 @@ class StockAttributes:
             except Exception:  # xDSL's parser and its attributes' verifiers fail in many ways.
                 stock = ours
             known = ours, ours if stock is ours else standing_for(ours, stock)
-            self._made[id(ours)] = known
+            if not isinstance(ours, Dense):  # The others live for ever anyway.
+                self._made[id(ours)] = known
         return known[1]
 
     def entries(self, ours: dict[str, Attribute]) -> dict[str, Attribute]:

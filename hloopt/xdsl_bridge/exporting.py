@@ -6,6 +6,7 @@ An op gets xDSL's class for its name if that class accepts it, and otherwise a p
 from collections.abc import Iterable
 from copy import copy
 from typing import Any, NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 from xdsl import ir, traits
 from xdsl.context import Context
@@ -19,7 +20,7 @@ from hloopt.core.sharing import Entries
 from hloopt.dialects import lookup
 from hloopt.dialects.builtin import Module
 from hloopt.xdsl_bridge.attributes import StockAttributes
-from hloopt.xdsl_bridge.importing import UNREGISTERED_NAME
+from hloopt.xdsl_bridge.importing import UNREGISTERED_NAME, has_unusual_body
 from hloopt.xdsl_bridge.locations import StockLocations
 from hloopt.xdsl_bridge.proxies import Proxy, proxy_of
 from hloopt.xdsl_bridge.twins import ABSENT, standing_for
@@ -32,6 +33,8 @@ class _Head(NamedTuple):
     properties: Entries
     attributes: Entries
     result_types: list[ir.Attribute]
+    verdicts: dict[tuple[Any, ...], bool]
+    """Whether xDSL accepts them, by the classes of the op around and of the terminators inside."""
 
 
 class Exporter:
@@ -43,12 +46,12 @@ class Exporter:
         self.twins: dict[Any, Any] = {}
         """xDSL's for each value and block. A caller enters those that come from outside."""
         self.originals: dict[ir.Operation, Op] = {}
-        self._heads: dict[Form, _Head] = {}
+        self._heads: WeakKeyDictionary[Form, _Head] = WeakKeyDictionary()
         self._stand_ins: dict[Value, ir.SSAValue] = {}
         self._saw_a_use_early = False
 
     def afresh(self) -> "Exporter":
-        """One that has copied no op yet, and shares this one's context and attributes."""
+        """One that has copied no op yet, and shares what this one knows of forms and attributes."""
         fresh = copy(self)
         fresh.twins, fresh.originals, fresh._stand_ins = {}, {}, {}
         fresh.locations = StockLocations()
@@ -119,7 +122,7 @@ class Exporter:
         if issubclass(kind, IRDLOperation):
             self._fill_in(op, kind, properties, discardable)
         result_types = [self.attribute(result.type) for result in op.results]
-        return _Head(kind, properties, discardable, result_types)
+        return _Head(kind, properties, discardable, result_types, {})
 
     def _fill_in(
         self, op: Op, kind: type[IRDLOperation], properties: Entries, discardable: Entries
@@ -145,33 +148,28 @@ class Exporter:
         twins = [op for op in twins if not hasattr(self.originals[op], "stock_kind")]
         every_symbol_is_stock = True
         # Replacing a function or a loop may leave its calls or its terminator invalid in turn.
-        while True:
-            verdicts: dict[Any, bool] = {}
-            rejected = []
-            for op in twins:
-                key = self._circumstances(op, every_symbol_is_stock)
-                if (accepted := verdicts.get(key)) is None:
-                    accepted = verdicts[key] = _is_accepted(op)
-                if not accepted:
-                    rejected.append(op)
+        while rejected := [op for op in twins if not self._is_accepted(op, every_symbol_is_stock)]:
             for op in rejected:
                 every_symbol_is_stock &= not op.has_trait(traits.SymbolOpInterface)
                 self._make_proxy(op)
-            if not rejected:
-                return
             twins = [op for op in twins if isinstance(op, IRDLOperation) and _looks_around(op)]
 
-    def _circumstances(self, op: ir.Operation, every_symbol_is_stock: bool) -> Any:
-        """What xDSL's verdict depends on. Looking a symbol up takes it as long as the module is,
-        so calls are alike whatever they name."""
-        form = self.originals[op].form
-        if every_symbol_is_stock and op.name == "func.call":
-            return tuple(form.properties)
-        parent = op.parent_op() if op.parent and op is op.parent.last_op else None
-        if not op.regions:
-            return form, type(parent)
-        ends = [(len(b.args), type(b.last_op)) for region in op.regions for b in region.blocks]
-        return form, type(parent), *ends
+    def _is_accepted(self, op: ir.Operation, every_symbol_is_stock: bool) -> bool:
+        """xDSL's verifiers are slow, so they are asked once for each form in each setting."""
+        if not every_symbol_is_stock and op.has_trait(traits.SymbolUserOpInterface):
+            return _verifies(op)
+        if op.name == "func.call":  # Each would search the module, and find what we found.
+            return True
+        original = self.originals[op]
+        setting: tuple[Any, ...] = (type(op.parent_op()),)
+        if op.regions:
+            if has_unusual_body(original):
+                return False
+            setting += tuple([type(b.last_op) for region in op.regions for b in region.blocks])
+        verdicts = self._heads[original.form].verdicts
+        if setting not in verdicts:
+            verdicts[setting] = _verifies(op)
+        return verdicts[setting]
 
     def _make_proxy(self, op: ir.Operation) -> None:
         original = self.originals[op]
@@ -210,11 +208,11 @@ def _is_opaque(op: Op) -> bool:
 
 def _looks_around(op: ir.Operation) -> bool:
     """Whether its verifier may ask for the class of another op."""
-    is_last = op.next_op is None
-    return is_last or bool(op.regions) or op.name == "func.call" or op.has_trait(traits.HasParent)
+    is_linked = op.has_trait(traits.SymbolUserOpInterface) or op.has_trait(traits.HasParent)
+    return is_linked or op.next_op is None or bool(op.regions)
 
 
-def _is_accepted(op: ir.Operation) -> bool:
+def _verifies(op: ir.Operation) -> bool:
     try:
         op.verify_()
     except Exception:  # Its verifiers fail in many ways.

@@ -1,6 +1,7 @@
 """Copying IR into hloopt's classes, from anything that follows xDSL's protocol."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, cast
 
 from xdsl import ir
@@ -9,7 +10,7 @@ from xdsl.irdl import IRDLOperation
 
 from hloopt.core.attributes import Dense
 from hloopt.core.fields import REQUIRED, SEGMENTS
-from hloopt.core.nodes import Argument, Block, Op, Region, Value, loose_value
+from hloopt.core.nodes import Argument, Block, Op, Region, Value, loose_value, types_of
 from hloopt.core.sharing import Entries, shared
 from hloopt.dialects import WithoutElements, lookup, stand_in
 from hloopt.dialects.builtin import Module
@@ -74,6 +75,8 @@ class Importer:
             op.successors = [copies.get(block) or Block() for block in stock._successors]
         if stock.regions:
             op.set_regions([self.region(r) if with_regions else Region() for r in stock.regions])
+            if with_regions and isinstance(stock, IRDLOperation) and has_unusual_body(op):
+                _restore_body(op)
         return op
 
     def region(self, stock: ir.Region) -> Region:
@@ -133,6 +136,21 @@ class Importer:
         if draft.kind.is_constant and isinstance(value, Dense) and value.is_missing:
             draft.kind = stand_in(name, WithoutElements)
         return draft
+
+
+def has_unusual_body(op: Op) -> bool:
+    """Whether it is a named op of linalg whose body is not the one that its name implies."""
+    with suppress(Error, *NONSENSE):  # The verifier has the words for that.
+        return hasattr(op, "make_body") and not op.fits_syntax()
+    return False
+
+
+def _restore_body(op: Any) -> None:
+    """xDSL neither shows nor trusts such a body: it builds some differently from MLIR, and its
+    passes rewrite what is in them by accident."""
+    for inner in op.block:
+        inner.remove()
+    op.set_regions([op.make_body(types_of(op.args))])
 
 
 def _is_filled_in(stock: ir.Operation, kind: type[Op], key: str, value: ir.Attribute) -> bool:

@@ -179,6 +179,9 @@ class _StockParser(StockParser):
             ours = reader.attribute()
         return self._exporter.attribute(ours)
 
+    def parse_optional_type(self) -> Any:
+        return self.parse_optional_attribute() if self._sees("!") else super().parse_optional_type()
+
     def parse_dense_int_or_fp_elements_attr(self, type: Any) -> Any:
         if type is None or not self._sees("dense"):
             return super().parse_dense_int_or_fp_elements_attr(type)
@@ -237,9 +240,9 @@ def custom_form(op: LoadedOp, printer: Printer) -> str:
 
 def reads_back(op: LoadedOp) -> bool:
     """Whether its custom form says all of it. A handwritten one may leave out the attributes that
-    passes add, and xDSL prints some floats inexactly. An op with regions is taken on trust."""
+    passes add, and xDSL prints some floats inexactly."""
     if op.regions or op.targets:
-        return True
+        return _names_its_attributes(op)
     printer, holes = Printer(), [loose_value(value.type) for value in op.args]
     declared = ", ".join(map(printer.parameter, holes))
     with suppress(Exception):  # The generic form always works.
@@ -247,6 +250,16 @@ def reads_back(op: LoadedOp) -> bool:
         text = f'"hloopt.scope"() ({{ ^entry({declared}): {line}\n}}) : () -> ()'
         reader = op.loaded.reader(Source("<custom form>", text), _scope)
         return reader.top_level().last.block.last.form is op.form
+    return False
+
+
+def _names_its_attributes(op: LoadedOp) -> bool:
+    """Reading back a nest of regions, once for each, would take time quadratic in its depth."""
+    definition = getattr(op.stock_kind, "get_irdl_definition", lambda: None)()
+    added = op.attributes.keys() - getattr(definition, "attributes", {}).keys()
+    with suppress(Exception):
+        text = custom_form(op, Printer()) if added else ""
+        return all(attributes.spell_name(name) in text for name in added)
     return False
 
 

@@ -5,7 +5,6 @@ from xdsl.dialects.builtin import ModuleOp
 from hloopt.dialects.builtin import Module
 from hloopt.ir.text import room_to_work, write
 from hloopt.ir.verify import verify
-from hloopt.xdsl_bridge.exporting import Exporter
 from hloopt.xdsl_bridge.importing import Importer
 from hloopt.xdsl_bridge.irdl import loaded_dialects
 
@@ -18,4 +17,4 @@ def text_of(stock: ModuleOp) -> str:
 
 
 def module_op_of(module: Module) -> ModuleOp:
-    return Exporter(loaded_dialects().context).module(module)
+    return loaded_dialects().exporter().module(module)

@@ -36,7 +36,11 @@ class Excursion:
     def __init__(self, module: Module, first: Call) -> None:
         self._module, self._loaded = module, loaded_dialects()
         self._dialects = _dialects_beside(first)
-        self._exporter = Exporter(stock_context([*self._loaded.dialects.values(), *self._dialects]))
+        if self._unloaded(self._dialects):
+            every = [*self._loaded.dialects.values(), *self._dialects]
+            self._exporter = Exporter(stock_context(every))
+        else:
+            self._exporter = self._loaded.exporter()
         self._stock = self._exporter.module(module)
         self._origins = {twin: op.origin for twin, op in self._exporter.originals.items()}
         self._importer = Importer(self._loaded.kinds, self._origins)
