@@ -133,9 +133,11 @@ def _with_plugins(program: Program, steps: list[str]) -> Iterator[list[str]]:
 
     flags, named = plugins.split_flags(steps)
     if _is_module_op(program):
+        from hloopt.core.process import room_to_work
         from hloopt.xdsl_bridge.irdl import dialects_used_by
 
-        named = named._replace(dialects=dialects_used_by(program))
+        with room_to_work():
+            named = named._replace(dialects=dialects_used_by(program))
     with plugins.using(plugins.active().and_also(named)):
         yield flags
 

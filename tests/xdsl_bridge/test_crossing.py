@@ -97,6 +97,11 @@ def test_every_stage_has_xdsls_classes_where_it_has_them(count):
             assert "vector<" in str(op)  # xDSL's comparisons and selections take only scalars.
 
 
+def test_regions_may_nest_deeper_than_xdsl_can_walk():
+    text = "func.func @f(%c: i1) {" + "scf.if %c {" * 400 + "}" * 400 + "return }"
+    assert hloopt.optimize(hloopt.to_xdsl(text)) == hloopt.optimize(text)
+
+
 def test_an_op_that_xdsl_lacks_has_our_traits_and_verifier():
     add = next(op for op in hloopt.to_xdsl(MLP).walk() if op.name == "stablehlo.add")
     assert add.has_trait(Pure)
