@@ -22,7 +22,7 @@ from benchmarks.chart import chart
 from benchmarks.peak import peak_program
 from benchmarks.programs import LIBRARY_CALLS, PROGRAMS
 from hloopt.core.machine import available_cores
-from hloopt.ir.target import host
+from hloopt.targets.target import host
 
 COLUMNS = [
     *("program", "hloopt\nms", "XLA\nms", "NumPy\nms", "libxsmm\nms", "over\nXLA", "GFLOP/s"),

@@ -1,7 +1,7 @@
 """A program that does nothing but multiply and add in registers, to measure the machine's peak."""
 
 import hloopt
-from hloopt.ir.target import host
+from hloopt.targets.target import host
 
 CHAINS = 12
 """Independent sums: more than the latency of the instruction times the units that run it."""

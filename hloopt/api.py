@@ -44,7 +44,7 @@ def _delaying_forks(function: Callable[P, R]) -> Callable[P, R]:
 @_delaying_forks
 def optimize(text: Program, *steps: str) -> str:
     """The text that `hloopt STEPS` prints."""
-    from hloopt.ir.text import write
+    from hloopt.formats.text import write
 
     flags, switches = _split_switches(steps, (*WATCHING, *_PRINTING))
     with _transformed(text, flags, switches) as module:
@@ -63,7 +63,7 @@ def to_xdsl(text: Program, *steps: str) -> ModuleOp:
 @contextmanager
 def _transformed(program: Program, steps: list[str], switches: set[str]) -> Iterator[Module]:
     from hloopt.driver.execute import execute, load
-    from hloopt.ir.text import room_to_work
+    from hloopt.formats.text import room_to_work
     from hloopt.pipeline.planner import Planner
 
     with _with_plugins(program, steps) as flags, room_to_work():
@@ -97,9 +97,9 @@ def _compiled(
     key = fingerprint(text, plan, entry)
     if key and not switches and (kernel := runtime.cached(key, threads=threads)):
         return kernel
+    from hloopt.analysis.signature import entry_function
     from hloopt.driver.execute import execute, load
-    from hloopt.ir.signature import entry_function
-    from hloopt.ir.text import room_to_work
+    from hloopt.formats.text import room_to_work
 
     with room_to_work():
         module = load(text)
@@ -148,7 +148,7 @@ def _is_module_op(program: object) -> TypeGuard[ModuleOp]:
 
 
 def _decoded(text: Program) -> str:
-    from hloopt.ir.decoding import decode
+    from hloopt.formats.decoding import decode
 
     if _is_module_op(text):
         from hloopt.xdsl_bridge.modules import text_of

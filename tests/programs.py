@@ -15,7 +15,7 @@ from hloopt.core.nodes import OP_CLASSES, Block, Region
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 
 _blocks = ContextVar("blocks")
 """The blocks being built, the function's first."""

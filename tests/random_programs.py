@@ -13,10 +13,10 @@ import numpy as np
 import programs as p
 from programs import ELEMENTS, FUNCTIONS
 
+from hloopt.analysis.signature import entry_function
 from hloopt.core import types
 from hloopt.core.numbers import dtype_of
-from hloopt.ir.signature import entry_function
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 
 SPECIALS = (math.nan, math.inf, -math.inf, -0.0, 0.0)
 

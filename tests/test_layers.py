@@ -6,9 +6,9 @@ from pathlib import Path
 
 import hloopt
 
-LAYERS = ["errors", "pipeline", "core", "syntax", "dialects", "ir", "xdsl_bridge"]
-LAYERS += ["interpreter", "emit"]
-LAYERS += ["codegen", "rewrite", "rules", "passes", "driver", "runtime", "api", "__init__"]
+LAYERS = ["errors", "pipeline", "core", "syntax", "dialects", "formats", "targets", "analysis"]
+LAYERS += ["xdsl_bridge", "interpreter", "emit", "rewrite", "rules", "library", "schedule"]
+LAYERS += ["conversion", "codegen", "passes", "driver", "runtime", "api", "__init__"]
 LAYERS += ["cli", "__main__", "jax", "xdsl_plugin"]
 PACKAGE = Path(hloopt.__file__).parent
 
@@ -37,3 +37,8 @@ def test_imports_go_one_way():
 def test_the_planner_needs_only_the_standard_library():
     libraries = {n.split(".")[0] for _, layer, n in imports() if layer in ("errors", "pipeline")}
     assert libraries - set(sys.stdlib_module_names) == {"hloopt"}
+
+
+def test_the_runtime_imports_no_pass():
+    names = {name for _, layer, name in imports() if layer == "runtime"}
+    assert [name for name in names if name.startswith("hloopt.passes")] == []

@@ -17,8 +17,8 @@ from hloopt.core.interning import spell
 from hloopt.core.numbers import dtype_of
 from hloopt.core.types import Type
 from hloopt.errors import Error
-from hloopt.ir.calling_convention import CallingConvention
-from hloopt.ir.fillers import filled
+from hloopt.formats.calling_convention import CallingConvention
+from hloopt.library.sample_data import sample_array
 
 Array = NDArray[Any]
 
@@ -48,7 +48,7 @@ def made_up(inputs: Sequence[Type], pattern: str, seed: int) -> list[Array]:
         if prod(types.shape_of(type_)) > _MOST_ELEMENTS:
             raise Error(f"argument {position}, of type {spell(type_)}, cannot fit in memory")
     generator = np.random.default_rng(seed)
-    return [filled(type_, pattern, generator) for type_ in inputs]
+    return [sample_array(type_, pattern, generator) for type_ in inputs]
 
 
 def load(path: str, inputs: Sequence[Type], convention: CallingConvention | None) -> list[Array]:

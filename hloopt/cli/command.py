@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import click
 
-from hloopt.cli.slips import check_files
+from hloopt.cli.flag_suggestions import check_files
 from hloopt.cli.streams import replace_closed_streams, write_text
 from hloopt.cli.terminal import report
 from hloopt.core.process import room_to_compute

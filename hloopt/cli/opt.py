@@ -133,8 +133,8 @@ def _emit(
     if form == "obj" and output == "-" and sys.stdout.isatty():
         raise Error("--emit=obj will not write to a terminal; give it -o")
     from hloopt import runtime
+    from hloopt.analysis.symbols import symbol_table
     from hloopt.cli.session import Session
-    from hloopt.ir.symbols import symbol_table
 
     session = Session(flags, catalog, _input(flags, output))
     module = session.load()

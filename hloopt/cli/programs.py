@@ -48,8 +48,8 @@ class Job(NamedTuple):
         session.show_measurements()
 
     def _entries(self, module: Module) -> list[str]:
+        from hloopt.analysis.signature import entry_function, signature_of
         from hloopt.dialects.common.functions import FunctionLike
-        from hloopt.ir.signature import entry_function, signature_of
 
         functions = [op for op in module.block if isinstance(op, FunctionLike)]
         if self.run.entry is None and all(f.sym_name != "main" for f in functions):
@@ -89,10 +89,10 @@ class Job(NamedTuple):
 
 def _interpreted(module: Module, entry: str) -> Program:
     from hloopt import interpreter
+    from hloopt.analysis.flops import flops_of
+    from hloopt.analysis.signature import convention_of, entry_function
+    from hloopt.analysis.symbols import symbol_table
     from hloopt.interpreter.boundary import flat_signature
-    from hloopt.ir.flops import flops_of
-    from hloopt.ir.signature import convention_of, entry_function
-    from hloopt.ir.symbols import symbol_table
 
     function = entry_function(module, entry)
     flops = flops_of(function, symbol_table(module))

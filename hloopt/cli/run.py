@@ -146,8 +146,8 @@ def _seeded(step: str, flags: RunFlags) -> str:
 def _stage(path: str) -> Stage:
     if path == "-":
         return Stage.INPUT
+    from hloopt.analysis.stages import stage_of
     from hloopt.driver.execute import load
-    from hloopt.ir.stages import stage_of
 
     source = read_source(path)
     return stage_of(load(source.text, source.name))

@@ -17,7 +17,7 @@ from hloopt.cli.flags import RunFlags
 from hloopt.cli.streams import write_text
 from hloopt.cli.terminal import scaled, show_table
 from hloopt.core.interning import spell
-from hloopt.ir.calling_convention import CallingConvention
+from hloopt.formats.calling_convention import CallingConvention
 
 if TYPE_CHECKING:
     from hloopt.runtime import Kernel

@@ -12,10 +12,10 @@ from hloopt.cli.flags import Flags
 from hloopt.cli.streams import write_text
 from hloopt.dialects.builtin import Module
 from hloopt.driver.execute import PassFailure, execute, load
-from hloopt.driver.measure import Row, Statistics, Timing
+from hloopt.driver.measure import PassRecord, PassTimer, Statistics
 from hloopt.driver.observer import Observer
 from hloopt.errors import Error, Source
-from hloopt.ir.text import pieces
+from hloopt.formats.text import pieces
 from hloopt.pipeline.catalog import Catalog
 from hloopt.pipeline.plan import Plan
 
@@ -23,7 +23,7 @@ from hloopt.pipeline.plan import Plan
 class Session:
     def __init__(self, flags: Flags, catalog: Catalog, source: Source) -> None:
         self._flags, self._catalog, self._source = flags, catalog, source
-        self.timing = Timing()
+        self.timing = PassTimer()
         self._statistics = Statistics()
 
     def load(self) -> Module:
@@ -110,8 +110,8 @@ class Session:
         return Error(str(failure), notes=[failure.blame, note])
 
 
-def _show_statistics(rows: Sequence[Row]) -> None:
-    def cells(row: Row, before: Row) -> list[str]:
+def _show_statistics(rows: Sequence[PassRecord]) -> None:
+    def cells(row: PassRecord, before: PassRecord) -> list[str]:
         change = row.size.ops - before.size.ops
         costs = ["-" if cost is None else terminal.scaled(cost) for cost in row.size[1:]]
         time = f"{row.outcome.seconds * 1e3:.1f} ms" * (row is not before)
@@ -123,7 +123,7 @@ def _show_statistics(rows: Sequence[Row]) -> None:
     terminal.show_table("Statistics", ["pass", "ops", "change", "FLOPs", "bytes", "time"], table)
 
 
-def _show_timing(timing: Timing) -> None:
+def _show_timing(timing: PassTimer) -> None:
     total = timing.total
     rest = total - sum(timing.seconds.values())
     entries = {**timing.seconds, "(verify, import, other)": rest, "Total": total}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from hloopt.errors import Error, Source
-from hloopt.ir.decoding import decode
+from hloopt.formats.decoding import decode
 
 
 def replace_closed_streams() -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hloopt import runtime
+from hloopt.analysis.stages import stage_of
 from hloopt.cli.arrays import Array
 from hloopt.cli.programs import Job
 from hloopt.cli.runner import Program, arguments_for, timed
@@ -17,7 +18,6 @@ from hloopt.cli.terminal import scaled, show_message
 from hloopt.core.numbers import finfo
 from hloopt.driver.execute import execute, load
 from hloopt.errors import Error
-from hloopt.ir.stages import stage_of
 from hloopt.pipeline.options import Setting, Settings, spell_flag
 from hloopt.pipeline.plan import Group, Plan, Step, calls
 from hloopt.pipeline.planner import Planner

@@ -1,1 +1,1 @@
-"""The LLVM dialect as LLVM IR, and that as machine code for any target."""
+"""The LLVM dialect as machine code: programs, the runtime's own routines, libraries and headers."""

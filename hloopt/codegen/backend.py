@@ -10,7 +10,7 @@ from llvmlite.binding import ffi
 
 from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
-from hloopt.ir.target import Target
+from hloopt.targets.target import Target
 
 
 @cache

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hloopt.analysis.dominance import reverse_postorder
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Block, Region, Value
 from hloopt.dialects import llvm
-from hloopt.ir.dominance import reverse_postorder
 
 LONG = 1 << 24
 """Work is counted in instructions, up to this many: some milliseconds' worth."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
 
+from hloopt.analysis.dominance import reverse_postorder
 from hloopt.codegen.spelling import (
     call_text,
     constant_text,
@@ -17,8 +18,7 @@ from hloopt.core import attributes, types
 from hloopt.core.nodes import Block, Form, Op, Value
 from hloopt.dialects import llvm
 from hloopt.errors import Error
-from hloopt.ir.dominance import reverse_postorder
-from hloopt.ir.target import Target
+from hloopt.targets.target import Target
 
 _KEYWORDS: dict[type[Op], str] = {
     llvm.Zero: "zeroinitializer",

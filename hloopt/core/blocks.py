@@ -10,13 +10,13 @@ from xdsl import ir
 
 from hloopt.core.protocol import protocol
 from hloopt.core.types import Type
-from hloopt.core.values import Argument, OpT, Plain, alias, loose_value
+from hloopt.core.values import Argument, OpT, PlainMeta, alias, loose_value
 
 if TYPE_CHECKING:
     from hloopt.core.nodes import Op
 
 
-class Block(ir.Block, metaclass=Plain):
+class Block(ir.Block, metaclass=PlainMeta):
     """A list of ops. Iterating takes a snapshot, so the loop may edit the block."""
 
     __hash__ = object.__hash__
@@ -67,7 +67,7 @@ class Block(ir.Block, metaclass=Plain):
 
     def append(self, op: OpT) -> OpT:
         """Add an op that is in no block."""
-        if type(type(op)) is not Plain:
+        if type(type(op)) is not PlainMeta:
             protocol().admit(op)
         op.parent = self
         op.preceding = last = self.last
@@ -80,7 +80,7 @@ class Block(ir.Block, metaclass=Plain):
 
     def insert(self, op: OpT, before: Op | None) -> OpT:
         """Put an op, from anywhere, before another or at the end."""
-        if type(type(op)) is not Plain:
+        if type(type(op)) is not PlainMeta:
             protocol().admit(op)
         if op.parent is not None:
             op.unlink()
@@ -110,7 +110,7 @@ class Block(ir.Block, metaclass=Plain):
         protocol().admit(operation)
 
 
-class Region(ir.Region, metaclass=Plain):
+class Region(ir.Region, metaclass=PlainMeta):
     """A list of blocks. Iterating takes a snapshot."""
 
     __hash__ = object.__hash__

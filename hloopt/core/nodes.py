@@ -25,7 +25,7 @@ from hloopt.core.types import Type
 from hloopt.core.values import (
     Argument,
     OpT,
-    Plain,
+    PlainMeta,
     Result,
     Use,
     Value,
@@ -64,7 +64,7 @@ OP_CLASSES: dict[str, type[Op]] = {}
 """Every op class defined so far, by name."""
 
 
-class Op(ir.Operation, metaclass=Plain):
+class Op(ir.Operation, metaclass=PlainMeta):
     """An operation. A subclass declares its fields (see `fields`), syntax and traits.
 
     `properties` and `attributes` may be shared between ops (see `sharing`): change them
@@ -140,7 +140,7 @@ class Op(ir.Operation, metaclass=Plain):
 
     @property
     def effects(self) -> int:
-        """Its own effects; `ir.effects` adds those of its regions and its callee."""
+        """Its own effects; `analysis.effects` adds those of its regions and its callee."""
         return PURE
 
     def infer(self) -> Sequence[Type] | None:

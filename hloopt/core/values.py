@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 OpT = TypeVar("OpT", bound="Op")
 
 
-class Plain(ABCMeta):
+class PlainMeta(ABCMeta):
     """`isinstance` without the detour through abstract base classes."""
 
     __instancecheck__ = type.__instancecheck__
@@ -44,7 +44,7 @@ class Use:
     _next_use: Use | None
 
 
-class Value(ir.SSAValue, metaclass=Plain):
+class Value(ir.SSAValue, metaclass=PlainMeta):
     """An op's result or a block's argument."""
 
     __slots__ = ("first_use", "index", "op", "type")

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from hloopt import interpreter
+from hloopt.analysis.signature import convention_of, entry_function
 from hloopt.core import types
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.errors import Error
+from hloopt.formats.text import write
 from hloopt.interpreter.boundary import flat_signature
-from hloopt.ir.signature import convention_of, entry_function
-from hloopt.ir.text import write
 
 Array = NDArray[Any]
 Compile = Callable[..., Callable[..., Sequence[Array]]]

@@ -10,6 +10,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from hloopt.analysis import remarks
+from hloopt.analysis.remarks import Remark
+from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects.builtin import Module
@@ -19,10 +22,7 @@ from hloopt.driver.execute import entry_point
 from hloopt.driver.explain import place_of
 from hloopt.driver.observer import Observer, Outcome
 from hloopt.errors import Error
-from hloopt.ir import remarks
-from hloopt.ir.remarks import Remark
-from hloopt.ir.symbols import Namer, symbol_table
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 from hloopt.pipeline.plan import Call, Plan
 from hloopt.rewrite.assumptions import EXACT, grant, granted
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hloopt.analysis.cost import cost_of
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
@@ -26,8 +27,7 @@ from hloopt.driver.behaviour import (
 from hloopt.driver.dynamic_sizes import DynamicSizes
 from hloopt.errors import Error
 from hloopt.interpreter.boundary import flat_signature
-from hloopt.ir.cost import cost_of
-from hloopt.ir.fillers import filled
+from hloopt.library.sample_data import sample_array
 from hloopt.rewrite.assumptions import NINF, NNAN, NSZ, REASSOC, Assumptions
 
 _SPECIALS = {
@@ -254,7 +254,7 @@ def _inputs(
 
 
 def _ordinary(type_: Type, generator: np.random.Generator) -> Array:
-    array = filled(type_, "normal", generator)
+    array = sample_array(type_, "normal", generator)
     if types.kind_of(type_) == "i" and types.element_of(type_) is not types.index:
         array = np.where(generator.random(array.shape) < 0.25, -array, array).astype(array.dtype)
     return array

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Op, Value
@@ -15,7 +16,6 @@ from hloopt.core.types import DYNAMIC, Shape, Type
 from hloopt.dialects import arith, func, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.functions import FunctionLike
-from hloopt.ir.symbols import symbol_table
 
 _SIZES = (8, 9, 11, 13, 16, 17)
 """Made-up integers are smaller than these, so that they can serve as indices."""

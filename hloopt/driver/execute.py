@@ -10,13 +10,13 @@ from time import perf_counter
 from traceback import extract_tb
 from typing import TYPE_CHECKING, cast
 
+from hloopt.analysis.stages import first_before, stage_of
+from hloopt.analysis.verify import verify
 from hloopt.dialects.builtin import Module
 from hloopt.driver.observer import Observer, Outcome
 from hloopt.driver.wrong_inputs import advice
 from hloopt.errors import Error, InvalidOutput, Source
-from hloopt.ir.stages import first_before, stage_of
-from hloopt.ir.text import read, room_to_work
-from hloopt.ir.verify import verify
+from hloopt.formats.text import read, room_to_work
 from hloopt.pipeline import plugins
 from hloopt.pipeline.plan import Call, Fixpoint, Group, Plan, Step
 from hloopt.pipeline.stages import Stage

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import TextIO
 
+from hloopt.analysis import remarks
+from hloopt.analysis.cost import FREE, Cost
+from hloopt.analysis.remarks import Remark
 from hloopt.core.attributes import quote
 from hloopt.core.nodes import Op
 from hloopt.dialects.builtin import Module
 from hloopt.driver.observer import Observer
-from hloopt.ir import remarks
-from hloopt.ir.cost import FREE, Cost
-from hloopt.ir.remarks import Remark
 from hloopt.pipeline.plan import Call, Plan, calls
 from hloopt.rewrite.assumptions import FAST, Assumptions, granted
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import NamedTuple
 
+from hloopt.analysis.flops import is_countable
 from hloopt.dialects.builtin import Module
 from hloopt.driver.observer import Observer, Outcome
-from hloopt.ir.flops import is_countable
 from hloopt.pipeline.plan import Call, Plan
 
 
-class Timing(Observer):
+class PassTimer(Observer):
     """Seconds by pass, and by the other phases that the caller names."""
 
     reads_ir = False
@@ -47,7 +47,7 @@ class Size(NamedTuple):
     """Each is None once lowering has hidden it."""
 
 
-class Row(NamedTuple):
+class PassRecord(NamedTuple):
     name: str
     size: Size
     outcome: Outcome
@@ -57,18 +57,18 @@ class Statistics(Observer):
     """A row for the input, and one for each run of a pass."""
 
     def __init__(self) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[PassRecord] = []
 
     def start(self, plan: Plan, module: Module) -> None:
-        self.rows.append(Row("input", _size_of(module), Outcome(True, 0.0)))
+        self.rows.append(PassRecord("input", _size_of(module), Outcome(True, 0.0)))
 
     def after(self, call: Call, module: Module, outcome: Outcome) -> None:
         size = _size_of(module) if outcome.changed else self.rows[-1].size
-        self.rows.append(Row(call.name, size, outcome))
+        self.rows.append(PassRecord(call.name, size, outcome))
 
 
 def _size_of(module: Module) -> Size:
-    from hloopt.ir.cost import cost_of
+    from hloopt.analysis.cost import cost_of
 
     ops = len(module.descendants())
     if not is_countable(module):

@@ -6,7 +6,7 @@ import traceback
 
 from hloopt.driver.execute import PassFailure, execute, load
 from hloopt.errors import Source
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 
 
 def write_reproducer(failure: PassFailure, source: Source) -> str:

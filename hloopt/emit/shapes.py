@@ -11,14 +11,14 @@ from hloopt.emit.builder import Builder, Index
 from hloopt.emit.term import Term
 
 
-def size_of(b: Builder, value: Value, dim: int) -> Index:
+def dim_size(b: Builder, value: Value, dim: int) -> Index:
     if value.shape[dim] != DYNAMIC:
         return value.shape[dim]
     return b(tensor.Dim if types.is_tensor(value.type) else memref.Dim, value, b.index(dim))
 
 
-def sizes_of(b: Builder, value: Value) -> list[Index]:
-    return [size_of(b, value, dim) for dim in range(value.rank)]
+def dim_sizes(b: Builder, value: Value) -> list[Index]:
+    return [dim_size(b, value, dim) for dim in range(value.rank)]
 
 
 def checked_loop_sizes(b: Builder, op: linalg.Structured) -> list[Index]:
@@ -27,7 +27,7 @@ def checked_loop_sizes(b: Builder, op: linalg.Structured) -> list[Index]:
     for value, function in zip(op.args, op.indexing_maps):
         for dim, expr in enumerate(function.results):
             if expr.dim is not None and value.shape[dim] == DYNAMIC:
-                size = size_of(b, value, dim)
+                size = dim_size(b, value, dim)
                 if sizes[expr.dim] == DYNAMIC:
                     sizes[expr.dim] = size
                 else:

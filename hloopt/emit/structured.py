@@ -131,3 +131,16 @@ def reshaped(b: Builder, source: Value, shape: Shape) -> Value:
 def _groups(starts: list[int], rank: int) -> tuple[tuple[int, ...], ...]:
     edges = [0, *starts[1:], rank]
     return tuple(tuple(range(a, b)) for a, b in pairwise(edges)) if starts else ()
+
+
+def generalize(op: linalg.Structured) -> linalg.Generic:
+    """Put the equivalent linalg.generic in an op's place."""
+    assert op.parent is not None
+    maps, iterators = op.indexing_maps, op.iterator_types
+    (body,) = op.body.take_blocks()
+    generic = linalg.Generic.of(op.inputs, op.outputs, maps, iterators, body).placed_like(op)
+    for name, attribute in op.attributes.items():
+        generic.set_attribute(name, attribute)
+    op.parent.insert(generic, op)
+    op.replace(generic.results)
+    return generic

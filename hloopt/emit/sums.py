@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 
+from hloopt.analysis.combiners import COMBINERS
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith
 from hloopt.emit.builder import Builder, Index, Loop
 from hloopt.emit.term import Term
-from hloopt.ir.combiners import COMBINERS
 
 TERMS = 64
 """How many terms a sum of floats may add in a row."""

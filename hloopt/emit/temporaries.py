@@ -6,11 +6,11 @@ from hloopt.core.types import Type
 from hloopt.dialects import memref
 from hloopt.dialects.common.shaped import dynamic_sizes_of
 from hloopt.emit.builder import Builder
-from hloopt.emit.shapes import blank, computed, sizes_of
+from hloopt.emit.shapes import blank, computed, dim_sizes
 
 
 def temporary_like(b: Builder, value: Value, element: Type) -> Value:
-    sizes = sizes_of(b, value)
+    sizes = dim_sizes(b, value)
     if types.is_tensor(value.type):
         return blank(b, sizes, element)
     return b(memref.Alloc, dynamic_sizes_of(sizes), (), to=types.memref(value.shape, element))

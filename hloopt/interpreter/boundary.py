@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import FunctionType, TupleType
 
+from hloopt.analysis.signature import check_arguments, convention_of, signature_of
 from hloopt.core import types
 from hloopt.core.numbers import dtype_of
 from hloopt.core.types import DYNAMIC, Type
@@ -17,7 +18,6 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.interpreter.arrays import Array
 from hloopt.interpreter.quantized import stored_type
-from hloopt.ir.signature import check_arguments, convention_of, signature_of
 
 
 def leaves(*wholes: Type) -> list[Type]:

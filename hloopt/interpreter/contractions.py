@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hloopt.analysis.contraction import DEEPEST
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of
 from hloopt.core.types import Type
@@ -17,7 +18,6 @@ from hloopt.interpreter.elementwise import with_fewer_bits
 from hloopt.interpreter.precision import JUST_BELOW_ONE, TF32, TF32_BITS, dot_plan
 from hloopt.interpreter.quantized import expressed_type
 from hloopt.interpreter.table import means
-from hloopt.ir.contraction import DEEPEST
 
 
 def factors(op: Op, *operands: Array) -> list[Array]:

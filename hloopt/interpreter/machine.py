@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from hloopt.analysis.signature import entry_function
+from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Form, Op, Region, Value
@@ -25,8 +27,6 @@ from hloopt.interpreter import boundary, quantized
 from hloopt.interpreter.arrays import Array, compact, convert
 from hloopt.interpreter.refusals import refusal
 from hloopt.interpreter.table import MEANINGS
-from hloopt.ir.signature import entry_function
-from hloopt.ir.symbols import symbol_table
 
 _MAX_DEPTH = 2500
 """Of regions and calls, one inside another."""

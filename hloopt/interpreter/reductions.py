@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hloopt.analysis.running_reductions import Axis, Kind, own_combiner, reducer_kind, running_axes
 from hloopt.core import types
 from hloopt.dialects import stablehlo as hlo
 from hloopt.interpreter import arrays
@@ -15,7 +16,6 @@ from hloopt.interpreter.arrays import Array, native, wide
 from hloopt.interpreter.indexing import accumulate_at
 from hloopt.interpreter.machine import Closure
 from hloopt.interpreter.table import means
-from hloopt.ir.running import Axis, Kind, own_combiner, reducer_kind, running_axes
 
 _ASSOCIATIVE = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or, hlo.Xor)
 _WIDENED: dict[Any, np.ufunc] = {hlo.Add: np.add, hlo.Multiply: np.multiply}

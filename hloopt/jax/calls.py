@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jax
 
 from hloopt.errors import Error
-from hloopt.ir.jax_internals import private
+from hloopt.formats.jax_internals import private
 
 Function = Callable[..., Any]
 Numbers = int | Sequence[int] | None

@@ -6,7 +6,7 @@ from typing import Any, cast
 import jax
 
 from hloopt.api import WATCHING
-from hloopt.ir.jax_internals import private
+from hloopt.formats.jax_internals import private
 from hloopt.jax.calls import Function, tracing
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hloopt import api
 from hloopt.errors import Error
-from hloopt.ir.jax_internals import private
+from hloopt.formats.jax_internals import private
 from hloopt.jax.calls import (
     Call,
     Function,

@@ -8,12 +8,14 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from hloopt.ir.jax_internals import missing
+from hloopt.formats.jax_internals import missing
 from hloopt.jax.calls import Function
 
 
 def _simplify(kernel: Any) -> Any:
-    from hloopt.ir.text import room_to_work  # Late, so that cached kernels start without the IR.
+    from hloopt.formats.text import (
+        room_to_work,  # Late, so that cached kernels start without the IR.
+    )
     from hloopt.passes.cleanup.pallas_dedup import simplify
 
     with room_to_work():

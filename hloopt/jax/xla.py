@@ -8,7 +8,7 @@ import jax
 
 from hloopt import api
 from hloopt.errors import Error
-from hloopt.ir.jax_internals import private
+from hloopt.formats.jax_internals import private
 from hloopt.jax.calls import (
     Function,
     Names,

@@ -1,4 +1,4 @@
-"""The names and order of the stages. `ir.stages` has their predicates."""
+"""The names and order of the stages. `analysis.stages` has their predicates."""
 
 from enum import IntEnum
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from hloopt.analysis import remarks
+from hloopt.analysis.effects import Effects
 from hloopt.core.nodes import Op, OpT, Value
-from hloopt.ir import remarks
-from hloopt.ir.effects import Effects
 from hloopt.rewrite.assumptions import EXACT, Assumptions, has_floats
 
 
-class HeldBack(Exception):
+class AssumptionMissing(Exception):
     """Ends a draft that could not be committed, and of which nobody wants to hear."""
 
 
@@ -51,7 +51,7 @@ class Builder:
         if assumptions and has_floats(about or self.root):
             self.assumed |= assumptions
             if assumptions not in self.context.granted and not remarks.listening():
-                raise HeldBack
+                raise AssumptionMissing
 
     def replace(self, op: Op, values: Sequence[Value]) -> None:
         """Replace another op along with the root. All its users must come after the root."""

@@ -1,8 +1,8 @@
 """One copy of each constant, at the top of its function."""
 
+from hloopt.analysis.foreign_ops import OPEN
 from hloopt.core.nodes import Block, Form, Op
 from hloopt.dialects import Unknown
-from hloopt.ir.foreign import OPEN
 
 
 class ConstantPool:

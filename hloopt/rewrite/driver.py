@@ -9,22 +9,22 @@ program's, never from a use list.
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from hloopt.analysis import remarks
+from hloopt.analysis.cost import FREE, total_cost
+from hloopt.analysis.effects import Effects
 from hloopt.core.nodes import Form, Op, Value, spell_types
 from hloopt.errors import Error
-from hloopt.ir import remarks
-from hloopt.ir.cost import FREE, total_cost
-from hloopt.ir.effects import Effects
-from hloopt.rewrite.builder import Builder, Context, HeldBack
+from hloopt.rewrite.builder import AssumptionMissing, Builder, Context
 from hloopt.rewrite.constants import ConstantPools
-from hloopt.rewrite.guard import pays
+from hloopt.rewrite.guard import is_profitable
 from hloopt.rewrite.patterns import Bindings
-from hloopt.rewrite.rules import Case, Rule
+from hloopt.rewrite.rules import Rule, RuleCase
 
 _PATIENCE = 200
 """Unguarded rewrites for each op of the input, beyond which they must be going in circles."""
 
 
-class _Enough(Exception):
+class _LimitReached(Exception):
     pass
 
 
@@ -34,7 +34,7 @@ class _Candidates(dict[Any, Any]):
     def __init__(self, rules_for: Callable[[type[Op]], Iterable[Rule]], upward: bool) -> None:
         self._rules_for, self._upward = rules_for, upward
 
-    def __missing__(self, kind: type[Op]) -> list[Case]:
+    def __missing__(self, kind: type[Op]) -> list[RuleCase]:
         rules = [rule for rule in self._rules_for(kind) if rule.upward == self._upward]
         cases = [c for rule in rules for c in rule.cases if issubclass(kind, c.pattern.kinds)]
         self[kind] = cases
@@ -69,7 +69,7 @@ class Rewriter:
             while self._settle(ops):
                 ops = module.descendants()
                 self._context = self._context._replace(effects=Effects(module))
-        except _Enough:
+        except _LimitReached:
             return self._changes > 0
         for op, name, wants in self._held_back:
             remarks.remark(op, name, wants=wants, unpaid=not wants)
@@ -129,7 +129,7 @@ class Rewriter:
                     pending += reversed(draft.drafted)
                     break
 
-    def _screen(self, op: Op, cases: list[Case]) -> list[Case]:
+    def _screen(self, op: Op, cases: list[RuleCase]) -> list[RuleCase]:
         granted = self._context.granted
         return [
             case
@@ -138,15 +138,15 @@ class Rewriter:
             and ((self._explaining and case.rule.guarded) or case.rule.needs_on(op) in granted)
         ]
 
-    def _try(self, case: Case, op: Op, found: Bindings) -> Builder | None:
+    def _try(self, case: RuleCase, op: Op, found: Bindings) -> Builder | None:
         """Let a rule draft, and commit the draft if it may be and pays."""
         if self._rewrites == self._limit:
-            raise _Enough
+            raise _LimitReached
         rule = case.rule
         draft = rule.builder(op, self._context)
         try:
             outcome = case.function(draft, **found)
-        except HeldBack:
+        except AssumptionMissing:
             outcome = None
         if outcome is None or outcome is False:
             draft.discard()
@@ -163,7 +163,7 @@ class Rewriter:
         return draft
 
     def _is_accepted(self, rule: Rule, draft: Builder) -> bool:
-        if not pays(draft):
+        if not is_profitable(draft):
             if self._explaining:
                 self._held_back.append((draft.root, rule.name, ()))
             return False

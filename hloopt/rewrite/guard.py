@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from hloopt.analysis.cost import elements, flops
 from hloopt.core.nodes import Form, Op, Value, loose_value
-from hloopt.ir.cost import elements, flops
 from hloopt.rewrite.builder import Builder
 
 _DIGIT = 192
@@ -65,7 +65,7 @@ def _long_sizes(value: Value) -> list[int]:
     return [size for size in value.shape if size != 1]
 
 
-def pays(draft: Builder) -> bool:
+def is_profitable(draft: Builder) -> bool:
     """Whether a pruned draft costs less than the ops that would really die."""
     balance = sum(map(cost, draft.drafted))
     for op in _dying(draft):

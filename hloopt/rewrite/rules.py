@@ -15,7 +15,7 @@ Outcome = Value | Sequence[Value] | Op | bool | None
 Function = TypeVar("Function", bound=Callable[..., Outcome])
 
 
-class Case(NamedTuple):
+class RuleCase(NamedTuple):
     """One way for a rule to match."""
 
     rule: "Rule"
@@ -34,13 +34,13 @@ class Rule:
     guarded: bool
     upward: bool
     builder: type[Builder]
-    cases: list[Case] = field(default_factory=list)
+    cases: list[RuleCase] = field(default_factory=list)
 
     def also(self, pattern: Is | Either) -> Callable[[Function], Function]:
         """A decorator that gives the rule another pattern and function."""
 
         def add(function: Function) -> Function:
-            self.cases += [Case(self, cast(Is, root), function) for root in pattern.variants()]
+            self.cases += [RuleCase(self, cast(Is, root), function) for root in pattern.variants()]
             return function
 
         return add

@@ -21,7 +21,7 @@ def known(items: Sequence[Size]) -> list[Size]:
     return [item if n in (None, DYNAMIC) else n for item, n in zip(items, numbers)]
 
 
-def size_of(b: Builder, value: Value, dim: int) -> Value | None:
+def known_size(b: Builder, value: Value, dim: int) -> Value | None:
     """One size of a tensor or memref, from its type or from the op that made it."""
     if not types.is_ranked(value.type) or not 0 <= dim < value.rank:
         return None

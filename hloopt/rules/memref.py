@@ -11,7 +11,7 @@ from hloopt.dialects.common.shaped import Reassociation, Size, static_sizes_of
 from hloopt.rewrite import Builder, Either, Is, Splat, rule
 from hloopt.rules._examples import program
 from hloopt.rules._scalars import number
-from hloopt.rules._shaped import is_whole, known, size_of, undoes
+from hloopt.rules._shaped import is_whole, known, known_size, undoes
 
 _RESHAPES = (memref.ExpandShape, memref.CollapseShape)
 _ROW = "memref<6xf32>"
@@ -52,7 +52,7 @@ def _first_of(view: str) -> str:
 )
 def memref_size(b: Builder, x: Value, position: Value, dim: int) -> Value | None:
     """Take a size from the type, or from where the buffer or view got it."""
-    if size := size_of(b, x, dim):
+    if size := known_size(b, x, dim):
         return size
     cast = x.made_by(memref.Cast)
     return b.make(memref.Dim, cast.source, position) if cast else None

@@ -8,7 +8,7 @@ from hloopt.dialects.common.shaped import Reassociation, Slice
 from hloopt.errors import Error
 from hloopt.rewrite import Builder, Constant, Either, Is, Splat, constant_of, rule, splat_of
 from hloopt.rules._examples import program
-from hloopt.rules._shaped import element_of, is_whole, known, nest, repeated, size_of, undoes
+from hloopt.rules._shaped import element_of, is_whole, known, known_size, nest, repeated, undoes
 
 _RESHAPES = (tensor.ExpandShape, tensor.CollapseShape)
 _ONE = "%c = arith.constant 1 : index"
@@ -37,7 +37,7 @@ def _sized_like(value: Value) -> Value | None:
 )
 def tensor_size(b: Builder, x: Value, position: Value, dim: int) -> Value | None:
     """Take a size from the type, or from where the tensor got it."""
-    if size := size_of(b, x, dim):
+    if size := known_size(b, x, dim):
         return size
     earlier = _sized_like(x)
     return earlier and b.make(tensor.Dim, earlier, position)

@@ -1,4 +1,4 @@
-"""From the LLVM dialect to running machine code.
+"""Loading machine code, and calling it.
 
 Imports are late: code that comes from the cache runs without xDSL.
 """
@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from hloopt.codegen.image import Image
 from hloopt.core.process import delaying_forks
 from hloopt.errors import Error
 from hloopt.runtime import cache
-from hloopt.runtime.image import Image
 from hloopt.runtime.kernel import Kernel
+from hloopt.runtime.linker import support
 from hloopt.runtime.threads import checked_count
 
 if TYPE_CHECKING:
@@ -38,13 +39,14 @@ def load(
     `openmp` runs its loops on the system's OpenMP runtime; `profile` enables `Kernel.profile`.
     With a `cache_key`, which must stand for the module and these options, `cached` finds it later.
     """
-    from hloopt.runtime.compiler import compile_entry
+    from hloopt.codegen.compiler import compile_entry
 
     _check(module, opt_level)
     checked_count(threads)
     if not isinstance(entry, str):
         raise Error(f"the entry is a function's name, not {entry!r}")
-    image = compile_entry(module, entry, opt_level=opt_level, profile=profile)
+    # The runtime's own code is built, if it must be, while LLVM works.
+    image = compile_entry(module, entry, opt_level=opt_level, profile=profile, meanwhile=support)
     kernel = _kernel(image, threads, openmp)
     if cache_key is not None:
         cache.store(cache_key, image)
@@ -69,7 +71,7 @@ def _kernel(image: Image, threads: int | None, openmp: bool) -> Kernel:
 @delaying_forks()
 def emit(module: Module, form: str, *, opt_level: int = 2) -> bytes:
     """The public functions for the module's target, as llvm, asm, obj or a shared library."""
-    from hloopt.runtime import export
+    from hloopt.codegen import export
 
     _check(module, opt_level)
     if form not in _FORMS:
@@ -80,7 +82,7 @@ def emit(module: Module, form: str, *, opt_level: int = 2) -> bytes:
 @delaying_forks()
 def header(module: Module) -> str:
     """The C declarations of the shared library's functions."""
-    from hloopt.runtime import export
+    from hloopt.codegen import export
 
     _check(module)
     return export.header(module)

@@ -8,8 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 from threading import get_ident
 
+from hloopt.codegen.image import Image
 from hloopt.core.machine import available_cores
-from hloopt.runtime.image import Image
 
 LIMIT = 512 << 20
 """Bytes on disk. Past this, the entries that were used longest ago go."""

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hloopt.codegen.image import COUNTERS, ENTRY, Image, Slot
 from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
 from hloopt.runtime import buffers, interrupts, linker
-from hloopt.runtime.image import COUNTERS, ENTRY, Image, Slot
 from hloopt.runtime.threads import Stack, checked_count
 
 if TYPE_CHECKING:
@@ -179,7 +179,7 @@ class Kernel:
             found = []
         if len(arguments) == len(found) and found == self._shapes_and_dtypes:
             return arrays
-        from hloopt.ir.signature import check_arguments
+        from hloopt.analysis.signature import check_arguments
 
         with default_float_state():  # Python's numbers are rounded to the parameter's type.
             return check_arguments(self.signature, arguments)

@@ -12,24 +12,12 @@ from typing import Any
 
 from llvmlite import binding
 
+from hloopt.codegen.image import ATTENTION, LIBC_CALLS, OPENMP_CALLS, POLL, RESERVE_STACK, Image
 from hloopt.core.process import delaying_forks
 from hloopt.errors import Error
 from hloopt.runtime import cache as disk
 from hloopt.runtime import output, runner_library
-from hloopt.runtime.image import ATTENTION, POLL, RESERVE_STACK, Image
 
-OPENMP_CALLS = {
-    "GOMP_parallel_loop_maybe_nonmonotonic_runtime": "hloopt_start_loop",
-    "GOMP_loop_maybe_nonmonotonic_runtime_next": "hloopt_next_run",
-    "GOMP_loop_end_nowait": "hloopt_end_loop",
-}
-LIBC_CALLS = {
-    "__assert_fail": "hloopt_fail",
-    "aligned_alloc": "hloopt_allocate",
-    "malloc": "hloopt_allocate_plain",
-    "free": "hloopt_release",
-}
-"""What a program calls, and the routine of `native` that answers."""
 _GUARDS = (ATTENTION, POLL, RESERVE_STACK)
 _FOR_PYTHON = ("run_on_arrays", "release_all", "initialize", "reset", "use_openmp")
 _LINKS_PER_JIT = 32
@@ -125,9 +113,9 @@ def support() -> Library:
 @cache
 def _support_image() -> Image:
     if (image := disk.fetch("support")) is None:
-        from hloopt.runtime import native
+        from hloopt.codegen import runtime_library
 
-        disk.store("support", image := Image([native.machine_code()]))
+        disk.store("support", image := Image([runtime_library.machine_code()]))
     return image
 
 

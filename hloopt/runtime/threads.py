@@ -3,11 +3,10 @@
 from numbers import Integral
 from typing import NamedTuple
 
+from hloopt.codegen.image import RESERVE_STACK, WORKER_STACK, Image
 from hloopt.core.machine import MOST_THREADS, available_cores
 from hloopt.errors import Error
-from hloopt.runtime.image import RESERVE_STACK, Image
 
-WORKER_STACK = 64 << 20
 _MARGIN = 1 << 20
 """For the runtime's frames, spills, libm and calls back to Python."""
 _GROWTH = 4 << 20

@@ -13,9 +13,9 @@ from hloopt.core.nodes import Argument, Block, Op, Region, Value, loose_value
 from hloopt.core.scanner import MAX_DEPTH
 from hloopt.core.types import Type
 from hloopt.errors import MALFORMED, NONSENSE, Error, Source
-from hloopt.syntax.familiar import NAME, USE, FamiliarLines
 from hloopt.syntax.formats import format_of, read_signature
 from hloopt.syntax.location_parser import LocationParser
+from hloopt.syntax.parse_cache import NAME, USE, ParseCache
 
 _RESULTS = rf"{NAME}(?:\s*:\s*\d+)?(?:\s*,\s*{NAME}(?:\s*:\s*\d+)?)*+\s*="
 _DEFINITION = re.compile(NAME, re.ASCII)
@@ -104,7 +104,7 @@ class Reader(LocationParser):
         self._mentions: list[tuple[Value, int]] = []
         self._in_order = True
         """Whether the last op's operands were written in the order that it keeps them."""
-        self._familiar = FamiliarLines()
+        self._familiar = ParseCache()
 
     # The top level
 

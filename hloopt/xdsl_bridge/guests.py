@@ -11,7 +11,7 @@ from typing import Any
 from xdsl import ir
 
 from hloopt.core.nodes import Block, Op, Region
-from hloopt.core.values import Plain, alias
+from hloopt.core.values import PlainMeta, alias
 
 
 class _GuestOp:
@@ -62,7 +62,7 @@ def _guest_class(kind: type, mixin: type) -> type:
 
 def admit(node: Any) -> None:
     """Make a guest of an op, block or region of xDSL's, and of what it holds."""
-    if isinstance(type(node), Plain) or hasattr(node, "is_guest"):
+    if isinstance(type(node), PlainMeta) or hasattr(node, "is_guest"):
         return
     if isinstance(node, ir.Operation):
         mixin, inner = _GuestOp, node.regions

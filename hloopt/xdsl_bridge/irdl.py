@@ -57,7 +57,7 @@ class LoadedOp(Unknown):
 
     @property
     def effects(self) -> int:  # type: ignore[override]
-        """Those of its regions are counted by `ir.effects`."""
+        """Those of its regions are counted by `analysis.effects`."""
         declared = self.stock_kind.get_traits_of_type(traits.MemoryEffect)
         if not declared:
             return PURE if self.terminator else ANY_EFFECT

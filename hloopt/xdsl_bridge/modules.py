@@ -2,9 +2,9 @@
 
 from xdsl.dialects.builtin import ModuleOp
 
+from hloopt.analysis.verify import verify
 from hloopt.dialects.builtin import Module
-from hloopt.ir.text import room_to_work, write
-from hloopt.ir.verify import verify
+from hloopt.formats.text import room_to_work, write
 from hloopt.xdsl_bridge.importing import Importer
 from hloopt.xdsl_bridge.irdl import loaded_dialects
 

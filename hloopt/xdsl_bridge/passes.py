@@ -6,10 +6,10 @@ from typing import Any
 from xdsl import ir
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
+from hloopt.analysis.structural_keys import Structures
+from hloopt.analysis.verify import verify
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error, InvalidOutput
-from hloopt.ir.structure import Structures
-from hloopt.ir.verify import verify
 from hloopt.pipeline import plugins
 from hloopt.pipeline.plan import Call
 from hloopt.xdsl_bridge.context import stock_context

@@ -8,12 +8,12 @@ from xdsl import ir, traits
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.utils.exceptions import VerifyException
 
+from hloopt.analysis.verify import verify_in_place
 from hloopt.core.nodes import Argument, Block, Op, Region, Value
 from hloopt.core.sharing import Entries
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error, InvalidOutput
-from hloopt.ir.text import room_to_work
-from hloopt.ir.verify import verify_in_place
+from hloopt.formats.text import room_to_work
 from hloopt.pipeline import plugins
 from hloopt.xdsl_bridge.attributes import OurAttributes
 from hloopt.xdsl_bridge.guests import admit as admit

@@ -15,11 +15,11 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from hloopt.analysis.verify import check_counts
 from hloopt.core.nodes import OP_CLASSES, Block, Op, Region, Value, loose_value
 from hloopt.dialects import lookup, stand_in
 from hloopt.errors import MALFORMED, NONSENSE, Error, Source
-from hloopt.ir.text import room_to_work, write
-from hloopt.ir.verify import check_counts
+from hloopt.formats.text import room_to_work, write
 from hloopt.syntax.reader import Reader
 from hloopt.xdsl_bridge.attributes import OurAttributes
 from hloopt.xdsl_bridge.importing import Importer

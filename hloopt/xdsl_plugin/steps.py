@@ -12,13 +12,13 @@ from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
+from hloopt.analysis.verify import verify
 from hloopt.core.attributes import Dense, dense_from_bytes
 from hloopt.dialects.builtin import Module
 from hloopt.driver.execute import execute, load
 from hloopt.errors import Error
-from hloopt.ir.decoding import decode
-from hloopt.ir.text import room_to_work, write
-from hloopt.ir.verify import verify
+from hloopt.formats.decoding import decode
+from hloopt.formats.text import room_to_work, write
 from hloopt.pipeline.planner import Planner
 from hloopt.pipeline.specs import Bundle, Pass
 from hloopt.xdsl_bridge.exporting import Exporter

@@ -12,7 +12,7 @@ import pytest
 
 import hloopt
 from hloopt.core import numbers, types
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 from hloopt.rules import rules_of
 
 PASSES = ["--cse", "--canonicalize", "--dce", "--licm", "--inline", "--cleanup"]

@@ -13,8 +13,8 @@ import pytest
 
 import hloopt
 from hloopt.dialects import stablehlo as hlo
-from hloopt.ir import mosaic
-from hloopt.ir.text import read
+from hloopt.formats import mosaic
+from hloopt.formats.text import read
 
 jax = pytest.importorskip("jax")
 

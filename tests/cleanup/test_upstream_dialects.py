@@ -11,7 +11,7 @@ from hloopt.core.affine import Map
 from hloopt.core.nodes import OP_CLASSES, loose_value
 from hloopt.core.parser import parse_type
 from hloopt.dialects import linalg, memref
-from hloopt.ir.text import read, write
+from hloopt.formats.text import read, write
 
 FOLDER = Path(__file__).parent.parent / "filecheck" / "dialects"
 DIALECTS = "affine arith bufferization cf linalg memref scf tensor vector"

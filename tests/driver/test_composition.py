@@ -9,7 +9,7 @@ from pathlib import Path
 import hloopt
 from hloopt.driver.execute import execute, load
 from hloopt.driver.observer import Observer
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 from hloopt.pipeline.plan import flatten
 from hloopt.pipeline.planner import Planner
 

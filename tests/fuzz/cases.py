@@ -15,8 +15,8 @@ from random_programs import random_arguments, random_program, same_bits
 import hloopt
 from fuzz.generator import SIZES, wide_program, with_extremes
 from fuzz.guards import call_guarded
-from hloopt.ir.target import host, set_target
-from hloopt.ir.text import read, write
+from hloopt.formats.text import read, write
+from hloopt.targets.target import host, set_target
 
 FAST_MATH = "--fast-math"
 

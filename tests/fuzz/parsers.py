@@ -13,7 +13,7 @@ from reader.test_damage import FILES, TESTS, damaged, valid_texts
 
 from hloopt import Error
 from hloopt.driver.execute import load
-from hloopt.ir.text import room_to_work, write
+from hloopt.formats.text import room_to_work, write
 from hloopt.pipeline.catalog import Catalog, own_bundles
 from hloopt.pipeline.completion import complete
 from hloopt.pipeline.plan import flatten

@@ -6,7 +6,7 @@ import hloopt
 from hloopt.core.nodes import Block
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Func, Return
-from hloopt.ir.text import read, write
+from hloopt.formats.text import read, write
 
 
 def shrink(case, fails):

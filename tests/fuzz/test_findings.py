@@ -6,7 +6,7 @@ import pytest
 from random_programs import random_arguments
 
 from fuzz.cases import Case, fault_of
-from hloopt.ir.target import host
+from hloopt.targets.target import host
 
 FINDINGS = sorted(Path(__file__).with_name("findings").glob("*.mlir"))
 

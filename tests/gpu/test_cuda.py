@@ -15,7 +15,7 @@ from semantics import fma_cases
 from semantics.families import FAMILIES
 
 import hloopt
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 from hloopt.passes.gpu.binaries import device_code
 from hloopt.runtime.gpu import cuda, session
 

@@ -6,7 +6,7 @@ import pytest
 
 import hloopt
 from hloopt.driver.execute import execute, load
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 from hloopt.pipeline.plan import calls, flatten
 from hloopt.pipeline.planner import Planner
 from hloopt.pipeline.specs import Bundle

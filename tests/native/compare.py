@@ -5,7 +5,7 @@ import platform
 from random_programs import random_arguments, same_bits
 
 import hloopt
-from hloopt.ir.target import host
+from hloopt.targets.target import host
 
 STAGES = ("--preprocess", "--tensor", "--bufferize", "--memref", "--lowering")
 VARIANTS = [

@@ -10,7 +10,7 @@ import pytest
 import hloopt
 from hloopt import runtime
 from hloopt.dialects import stablehlo as hlo
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 
 TOOLS = ("qemu-aarch64", "aarch64-linux-gnu-as", "aarch64-linux-gnu-ld")
 # It needs no libc: it calls the program, then asks Linux to write the result and to exit.

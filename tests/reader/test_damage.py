@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from hloopt import Error
+from hloopt.analysis.verify import verify
 from hloopt.core.nodes import Op
 from hloopt.dialects import stablehlo as hlo
-from hloopt.ir.text import read, write
-from hloopt.ir.verify import verify
+from hloopt.formats.text import read, write
 
 TESTS = Path(__file__).parent.parent
 FILES = sorted([*TESTS.glob("reader/corpus/*"), *TESTS.glob("filecheck/dialects/*/*.mlir")])

@@ -8,7 +8,7 @@ import flatbuffers
 import pytest
 
 from hloopt import Error
-from hloopt.ir.text import decode, read, write
+from hloopt.formats.text import decode, read, write
 
 TEXT = '// A comment.\nmodule attributes {my.note = "größe"} {\n  func.func private @f()\n}\n'
 PROGRAM = (Path(__file__).parent / "corpus" / "elementwise.mlir").read_text()

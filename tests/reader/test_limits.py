@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from hloopt import Error
+from hloopt.analysis.verify import verify
 from hloopt.core.parser import parse_attribute
 from hloopt.core.scanner import MAX_DEPTH
-from hloopt.ir.text import pieces, read, write
-from hloopt.ir.verify import verify
+from hloopt.formats.text import pieces, read, write
 
 MILLION = 1_000_000
 

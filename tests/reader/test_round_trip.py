@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from random_programs import random_program
 
+from hloopt.analysis.verify import verify
 from hloopt.core import attributes, types
 from hloopt.core.nodes import OP_CLASSES, Block, Region
 from hloopt.dialects import stand_in
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
-from hloopt.ir.text import read, write
-from hloopt.ir.verify import verify
+from hloopt.formats.text import read, write
 
 CORPUS = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("corpus/*"))}
 

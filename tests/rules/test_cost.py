@@ -3,8 +3,8 @@
 import pytest
 from programs import from_example
 
+from hloopt.analysis.cost import Cost, cost_of
 from hloopt.driver.execute import load
-from hloopt.ir.cost import Cost, cost_of
 
 MATMUL = """
 func.func @main(%a: memref<2x3xf32>, %b: memref<3x4xf32>, %c: memref<2x4xf32>) {

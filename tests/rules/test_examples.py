@@ -9,7 +9,7 @@ import pytest
 from random_programs import random_arguments, same_bits
 
 import hloopt
-from hloopt.ir import remarks
+from hloopt.analysis import remarks
 from hloopt.rewrite import FAST, NINF, NNAN, NSZ, REASSOC
 from hloopt.rewrite.assumptions import EXACT
 from hloopt.rules import all_rules, rules_of

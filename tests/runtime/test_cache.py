@@ -7,9 +7,9 @@ import pytest
 
 import hloopt
 from hloopt import runtime
-from hloopt.ir.text import read
+from hloopt.codegen.image import Image
+from hloopt.formats.text import read
 from hloopt.runtime import cache
-from hloopt.runtime.image import Image
 
 NEGATE = "func.func @main(%x: f32) -> f32 {\n%0 = arith.negf %x : f32\nreturn %0 : f32 }"
 

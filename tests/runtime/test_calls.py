@@ -14,7 +14,7 @@ import pytest
 
 import hloopt
 from hloopt import runtime
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 
 ROWS, ARRAY = 300, "memref<300x64xf32>"
 DOUBLE = f"""

@@ -20,7 +20,7 @@ import pytest
 import hloopt
 from hloopt import runtime
 from hloopt.codegen import backend
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 from hloopt.runtime import linker
 
 SIZE = 400_000

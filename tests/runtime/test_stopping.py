@@ -12,8 +12,8 @@ import pytest
 
 import hloopt
 from hloopt import runtime
-from hloopt.ir.text import read
-from hloopt.runtime.image import POLL
+from hloopt.codegen.image import POLL
+from hloopt.formats.text import read
 
 pytestmark = pytest.mark.usefixtures("interruptible")
 OPENMP = pytest.param(True, marks=pytest.mark.skipif(not find_library("gomp"), reason="no libgomp"))

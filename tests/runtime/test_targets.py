@@ -10,8 +10,8 @@ import pytest
 
 import hloopt
 from hloopt import runtime
-from hloopt.ir.target import host, named
-from hloopt.ir.text import read
+from hloopt.formats.text import read
+from hloopt.targets.target import host, named
 
 ROW = "vector<32xf32>"
 SOFTMAX = f"""

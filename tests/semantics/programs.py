@@ -8,7 +8,7 @@ import pytest
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.numbers import dtype_of
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 
 ELEMENTS = {
     **types.FLOATS,

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import hloopt
-from hloopt.ir.text import read
-from hloopt.passes.preprocess.expansions import is_exotic
+from hloopt.conversion.to_core import needs_expansion
+from hloopt.formats.text import read
 from semantics.families import EXPANDED, FAMILIES
 from semantics.programs import Program
 
@@ -16,7 +16,7 @@ def interpret_expanded(text, *arguments):
     expanded = hloopt.optimize(text, "--expand")
     body = re.sub(r"hloopt.signature = .*", "", expanded)
     assert not re.search(r"complex|!quant|tuple|token|chlo\.(?!erf )", body)
-    assert not any(is_exotic(op) for op in read(expanded).descendants())
+    assert not any(needs_expansion(op) for op in read(expanded).descendants())
     assert hloopt.optimize(expanded, "--expand") == expanded
     return hloopt.interpret(expanded, *arguments)
 

@@ -5,7 +5,7 @@ import pytest
 
 import hloopt
 from hloopt import interpreter
-from hloopt.ir.text import read
+from hloopt.formats.text import read
 from semantics.families import FAMILIES
 from semantics.programs import Program, combiner, comparator, ints, region, tensor
 

@@ -19,7 +19,7 @@ import hloopt
 from hloopt.core.nodes import OP_CLASSES, WRITES, Block, Op, Region, Value
 from hloopt.dialects import arith, dialect_names
 from hloopt.driver.execute import PassFailure, load
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 
 for dialect in dialect_names():
     import_module(f"hloopt.dialects.{dialect}")

@@ -1,6 +1,5 @@
 """Structured ops on tensors and memrefs."""
 
-from hloopt.dialects.linalg.bodied import Map, Reduce, Softmax
 from hloopt.dialects.linalg.contractions import (
     BatchMatmul,
     BatchReduceMatmul,
@@ -9,6 +8,7 @@ from hloopt.dialects.linalg.contractions import (
     Matmul,
     Pooling,
 )
+from hloopt.dialects.linalg.map_reduce import Map, Reduce, Softmax
 from hloopt.dialects.linalg.named import Broadcast, Copy, Elementwise, Fill, Transpose
 from hloopt.dialects.linalg.packing import Pack, Relayout, Unpack, packed_shape
 from hloopt.dialects.linalg.structured import DestinationStyle, Generic, Index, Structured, Yield

@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
+from hloopt.analysis.cost import flops
+from hloopt.analysis.symbols import symbol_table
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.ir.cost import flops
-from hloopt.ir.symbols import symbol_table
-from hloopt.passes.preprocess.fusion.nodes import FUSION, Kind
+from hloopt.schedule.fusion.nodes import FUSION, Kind
 
 _KINDS: dict[type[Op], str] = {
     **dict.fromkeys((hlo.While, hlo.If, hlo.Case), "control"),
@@ -18,7 +18,7 @@ _KINDS: dict[type[Op], str] = {
 }
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     name: str
     kind: str
     """A kind of fusion, "op" or "control"."""
@@ -31,10 +31,10 @@ class Node(NamedTuple):
     """The positions of earlier nodes."""
 
 
-def graph_of(module: Module) -> list[Node]:
+def graph_of(module: Module) -> list[GraphNode]:
     """Arguments and constants are left out. A loop or branch feeds the nodes inside it."""
     symbols = symbol_table(module)
-    nodes: list[Node] = []
+    nodes: list[GraphNode] = []
     makers: dict[Value, int] = {}
 
     def visit(block: Block, function: str) -> None:
@@ -46,7 +46,9 @@ def graph_of(module: Module) -> list[Node]:
             counts = Counter(map(_short_name, sorted(ops, key=flops, reverse=True)))
             types = [spell(result.type) for result in op.results]
             makers.update(dict.fromkeys(op.results, position := len(nodes)))
-            nodes.append(Node(name, kind, function, counts, types, sum(map(flops, ops)), inputs))
+            nodes.append(
+                GraphNode(name, kind, function, counts, types, sum(map(flops, ops)), inputs)
+            )
             for inner in [b for region in op.regions for b in region] if kind == "control" else ():
                 makers.update(dict.fromkeys(inner.args, position))
                 visit(inner, function)

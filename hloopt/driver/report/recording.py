@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
+from hloopt.analysis import remarks
+from hloopt.analysis.remarks import Remark
+from hloopt.analysis.stages import stage_of
 from hloopt.dialects.builtin import Module
 from hloopt.driver.explain import place_of
 from hloopt.driver.measure import Statistics
 from hloopt.driver.observer import Outcome
-from hloopt.driver.report.graph import Node, graph_of
+from hloopt.driver.report.graph import GraphNode, graph_of
 from hloopt.driver.report.page import packed, page
-from hloopt.ir import remarks
-from hloopt.ir.remarks import Remark
-from hloopt.ir.stages import stage_of
-from hloopt.ir.text import write
+from hloopt.formats.text import write
 from hloopt.pipeline.plan import Call, Plan
 from hloopt.pipeline.specs import Bundle
 from hloopt.pipeline.stages import Stage
@@ -37,7 +37,7 @@ class Report(Statistics):
         self._is_unseen = True
         """Whether the IR has changed since it was last kept."""
         self._remarks: dict[tuple[str, str, tuple[str, ...]], list[Remark]] = defaultdict(list)
-        self._graph: list[Node] = []
+        self._graph: list[GraphNode] = []
 
     def start(self, plan: Plan, module: Module) -> None:
         super().start(plan, module)

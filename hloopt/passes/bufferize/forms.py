@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hloopt.analysis.aliases import base_of, escapes
+from hloopt.analysis.loops import covers
 from hloopt.core import types
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, func, linalg, memref, scf, tensor
 from hloopt.dialects.common import layouts
 from hloopt.dialects.common.structured import CountedLoop
+from hloopt.emit.buffers import allocate, buffer_type, contiguous, copy, duplicate
 from hloopt.emit.shapes import cast
-from hloopt.ir.loops import covers
-from hloopt.passes.bufferize import buffers
-from hloopt.passes.bufferize.buffers import allocate, buffer_type
-from hloopt.passes.bufferize.rewriter import Rewriter, Rule, provided_results
+from hloopt.passes.bufferize.rewriter import Bufferizer, Rule, provided_results
 
 RULES: dict[type[Op] | str, Rule] = {}
 """By class; or by name, so that a program need not import a dialect that it does not use."""
@@ -28,12 +28,12 @@ def _rewrites(*kinds: type[Op] | str) -> Callable[[Rule], Rule]:
 
 
 @_rewrites(tensor.Empty)
-def _empty(r: Rewriter, op: tensor.Empty) -> list[Value]:
+def _empty(r: Bufferizer, op: tensor.Empty) -> list[Value]:
     return [allocate(r.b, op.result.type, op.args)]
 
 
 @_rewrites(arith.Constant)
-def _constant(r: Rewriter, op: arith.Constant) -> list[Value]:
+def _constant(r: Bufferizer, op: arith.Constant) -> list[Value]:
     value = op.value
     assert isinstance(value, Dense)
     if not value.is_splat or types.kind_of(value.type) not in "bif":
@@ -44,7 +44,7 @@ def _constant(r: Rewriter, op: arith.Constant) -> list[Value]:
 
 
 @_rewrites(linalg.Structured)
-def _structured(r: Rewriter, op: linalg.Structured) -> list[Value]:
+def _structured(r: Bufferizer, op: linalg.Structured) -> list[Value]:
     count, outputs = len(op.inputs), []
     read = {value for value, scalar in zip(op.args, op.block.args) if scalar.used}
     for value, written in zip(op.outputs, op.indexing_maps[count:]):
@@ -57,49 +57,49 @@ def _structured(r: Rewriter, op: linalg.Structured) -> list[Value]:
 
 
 @_rewrites(tensor.Extract)
-def _extract(r: Rewriter, op: tensor.Extract) -> list[Value]:
+def _extract(r: Bufferizer, op: tensor.Extract) -> list[Value]:
     return [r.b(memref.Load, r[op.tensor], op.indices)]
 
 
 @_rewrites(tensor.Insert)
-def _insert(r: Rewriter, op: tensor.Insert) -> list[Value]:
+def _insert(r: Bufferizer, op: tensor.Insert) -> list[Value]:
     buffer = r.writable(op, op.dest)
     r.b.add(memref.Store.build(op.scalar, buffer, op.indices))
     return [buffer]
 
 
 @_rewrites(tensor.Dim)
-def _dim(r: Rewriter, op: tensor.Dim) -> list[Value]:
+def _dim(r: Bufferizer, op: tensor.Dim) -> list[Value]:
     return [r.b(memref.Dim, r[op.source], op.dimension)]
 
 
 @_rewrites(tensor.Rank)
-def _rank(r: Rewriter, op: Op) -> list[Value]:
+def _rank(r: Bufferizer, op: Op) -> list[Value]:
     return [r.b(memref.Rank, r[op.args[0]])]
 
 
 @_rewrites(tensor.Reshape)
-def _reshape(r: Rewriter, op: Op) -> list[Value]:
-    source, shape = (buffers.contiguous(r.b, r[value]) for value in op.args)
+def _reshape(r: Bufferizer, op: Op) -> list[Value]:
+    source, shape = (contiguous(r.b, r[value]) for value in op.args)
     return [r.b(memref.Reshape, source, shape, to=buffer_type(op.result.type))]
 
 
 @_rewrites(tensor.Cast)
-def _cast(r: Rewriter, op: tensor.Cast) -> list[Value]:
-    return [cast(r.b, buffers.contiguous(r.b, r[op.source]), buffer_type(op.result.type))]
+def _cast(r: Bufferizer, op: tensor.Cast) -> list[Value]:
+    return [cast(r.b, contiguous(r.b, r[op.source]), buffer_type(op.result.type))]
 
 
-def _subview(r: Rewriter, op: tensor.ExtractSlice | tensor.SliceInsertion, whole: Value) -> Value:
+def _subview(r: Bufferizer, op: tensor.ExtractSlice | tensor.SliceInsertion, whole: Value) -> Value:
     window = op.mixed_offsets, op.mixed_sizes, op.mixed_strides
     return r.b.add(memref.Subview.of(whole, *window, drop=op.dropped_dims)).result
 
 
 @_rewrites(tensor.ExtractSlice)
-def _extract_slice(r: Rewriter, op: tensor.ExtractSlice) -> list[Value]:
+def _extract_slice(r: Bufferizer, op: tensor.ExtractSlice) -> list[Value]:
     return [_subview(r, op, r[op.source])]
 
 
-def _placement(r: Rewriter, op: tensor.SliceInsertion, whole: Value) -> tuple[Value, Value]:
+def _placement(r: Bufferizer, op: tensor.SliceInsertion, whole: Value) -> tuple[Value, Value]:
     """The inserted buffer and where it goes, which is itself if it was computed there."""
     part = r[op.source]
     view = part.made_by(memref.Subview)
@@ -114,28 +114,28 @@ def _placement(r: Rewriter, op: tensor.SliceInsertion, whole: Value) -> tuple[Va
 
 
 @_rewrites(tensor.InsertSlice)
-def _insert_slice(r: Rewriter, op: tensor.InsertSlice) -> list[Value]:
+def _insert_slice(r: Bufferizer, op: tensor.InsertSlice) -> list[Value]:
     whole = r[op.dest] if r.in_place.updates_window(op) else r.writable(op, op.dest)
     part, place = _placement(r, op, whole)
     if part is not place:
-        if buffers.base_of(part) is buffers.base_of(place):
-            part = buffers.duplicate(r.b, part)
-        buffers.copy(r.b, part, place)
+        if base_of(part) is base_of(place):
+            part = duplicate(r.b, part)
+        copy(r.b, part, place)
     return [whole]
 
 
 @_rewrites(tensor.ExpandShape)
-def _expand(r: Rewriter, op: tensor.ExpandShape) -> list[Value]:
+def _expand(r: Bufferizer, op: tensor.ExpandShape) -> list[Value]:
     return [
         r.b.add(memref.ExpandShape.of(r[op.src], op.reassociation, op.mixed_output_shape)).result
     ]
 
 
 @_rewrites(tensor.CollapseShape)
-def _collapse(r: Rewriter, op: tensor.CollapseShape) -> list[Value]:
+def _collapse(r: Bufferizer, op: tensor.CollapseShape) -> list[Value]:
     source = r[op.src]
     if not types.is_static(source.type) or not layouts.may_collapse(source.type, op.reassociation):
-        source = buffers.contiguous(r.b, source)
+        source = contiguous(r.b, source)
     return [r.b.add(memref.CollapseShape.of(source, op.reassociation)).result]
 
 
@@ -146,22 +146,22 @@ def _collapse(r: Rewriter, op: tensor.CollapseShape) -> list[Value]:
     "check.expect_sane",
     "perf.sink",
 )
-def _reader(r: Rewriter, op: Op) -> Sequence[Value]:
+def _reader(r: Bufferizer, op: Op) -> Sequence[Value]:
     return r.b.add(op.copy_with([r[value] for value in op.args])).results
 
 
-def _write_vector(r: Rewriter, op: Op, buffer: Value) -> None:
+def _write_vector(r: Bufferizer, op: Op, buffer: Value) -> None:
     r.b.add(op.copy_with([op.args[0], buffer, *op.args[2:]], ()))
 
 
 @_rewrites("vector.transfer_write")
-def _transfer_write(r: Rewriter, op: Op) -> list[Value]:
+def _transfer_write(r: Bufferizer, op: Op) -> list[Value]:
     _write_vector(r, op, buffer := r.writable(op, op.args[1]))
     return [buffer]
 
 
 @_rewrites("vector.mask")
-def _masked_write(r: Rewriter, op: Op) -> list[Value]:
+def _masked_write(r: Bufferizer, op: Op) -> list[Value]:
     write, last = op.block.contents()[0], op.block.last
     if write.name != "vector.transfer_write":
         raise op.error("cannot be given buffers")
@@ -178,14 +178,14 @@ def _masked_write(r: Rewriter, op: Op) -> list[Value]:
 
 
 @_rewrites("bufferization.alloc_tensor")
-def _alloc_tensor(r: Rewriter, op: Any) -> list[Value]:
+def _alloc_tensor(r: Bufferizer, op: Any) -> list[Value]:
     if op.original is not None:
-        return [buffers.duplicate(r.b, r[op.original])]
+        return [duplicate(r.b, r[op.original])]
     return [allocate(r.b, op.result.type, op.dynamic_sizes)]
 
 
 @_rewrites("bufferization.dealloc_tensor")
-def _dealloc_tensor(r: Rewriter, op: Op) -> list[Value]:
+def _dealloc_tensor(r: Bufferizer, op: Op) -> list[Value]:
     return []
 
 
@@ -199,56 +199,56 @@ def _ranked(op: Op, buffer: Value) -> Value:
 
 
 @_rewrites("bufferization.to_tensor")
-def _to_tensor(r: Rewriter, op: Op) -> list[Value]:
+def _to_tensor(r: Bufferizer, op: Op) -> list[Value]:
     buffer = _ranked(op, op.args[0])
     if buffer is op.args[0] and buffer.shape == op.result.shape and not r.writes_memory:
         return [buffer]
-    return [cast(r.b, buffers.duplicate(r.b, buffer), buffer_type(op.result.type))]
+    return [cast(r.b, duplicate(r.b, buffer), buffer_type(op.result.type))]
 
 
 @_rewrites("bufferization.to_buffer")
-def _to_buffer(r: Rewriter, op: Op) -> list[Value]:
-    buffer, type_ = buffers.duplicate(r.b, _ranked(op, r[op.args[0]])), op.result.type
+def _to_buffer(r: Bufferizer, op: Op) -> list[Value]:
+    buffer, type_ = duplicate(r.b, _ranked(op, r[op.args[0]])), op.result.type
     if types.is_ranked(type_) and not (
         layouts.is_strided(type_) and layouts.can_coincide(buffer.type, type_)
     ):
         raise op.error("can be compiled only to a layout that a dense buffer fits")
     freed = any(isinstance(user, memref.Dealloc) for user in op.result.users)
-    if freed or buffers.escapes(op.result) or r.b.block.last.targets:
+    if freed or escapes(op.result) or r.b.block.last.targets:
         r.disown(buffer)
     return [cast(r.b, buffer, op.result.type)]
 
 
 @_rewrites("bufferization.materialize_in_destination")
-def _materialize(r: Rewriter, op: Op) -> list[Value]:
+def _materialize(r: Bufferizer, op: Op) -> list[Value]:
     source, target = op.args
     buffer = r.writable(op, target, keep=False) if op.results else target
-    buffers.copy(r.b, r[source], buffer)
+    copy(r.b, r[source], buffer)
     return [buffer] * len(op.results)
 
 
 @_rewrites("ml_program.global_load", "ml_program.global_load_const", "ml_program.global_store")
-def _global(r: Rewriter, op: Any) -> list[Value]:
+def _global(r: Bufferizer, op: Any) -> list[Value]:
     (value,) = op.args or op.results
     buffer = r.b(memref.GetGlobal, to=buffer_type(value.type), symbol=op.symbol)
     if op.args:
-        buffers.copy(r.b, r[value], buffer)
+        copy(r.b, r[value], buffer)
         return []
-    return [buffers.duplicate(r.b, buffer) if op.effects else buffer]
+    return [duplicate(r.b, buffer) if op.effects else buffer]
 
 
 # Calls and control flow
 
 
 @_rewrites(func.Call)
-def _call(r: Rewriter, op: func.Call) -> list[Value]:
-    args = [buffers.contiguous(r.b, r[v]) if types.is_tensor(v.type) else v for v in op.args]
+def _call(r: Bufferizer, op: func.Call) -> list[Value]:
+    args = [contiguous(r.b, r[v]) if types.is_tensor(v.type) else v for v in op.args]
     provided = provided_results([result.type for result in op.results])
     held = [r.fresh(result) if given else None for result, given in zip(op.results, provided)]
     return r.rebuild(op, [*args, *filter(None, held)], held)
 
 
-def _carried(r: Rewriter, op: Op, initial: Sequence[Value]) -> list[Value | None]:
+def _carried(r: Bufferizer, op: Op, initial: Sequence[Value]) -> list[Value | None]:
     return [r.writable(op, value) if _is_fixed(value) else None for value in initial]
 
 
@@ -257,12 +257,12 @@ def _is_fixed(value: Value) -> bool:
     return types.is_tensor(value.type) and types.is_static(value.type)
 
 
-def _passed_in(r: Rewriter, op: Op) -> list[Value]:
+def _passed_in(r: Bufferizer, op: Op) -> list[Value]:
     return [r.given(v, keep=not r.in_place.allows(op, v)) for v in op.args if not _is_fixed(v)]
 
 
 @_rewrites(scf.Forall)
-def _forall(r: Rewriter, op: scf.Forall) -> list[Value]:
+def _forall(r: Bufferizer, op: scf.Forall) -> list[Value]:
     held: list[Value | None] = [r.writable(op, value) for value in op.outputs]
     r.enter(op.block, op.shared_outputs, held)
     r.b.move_before(op.block.last)
@@ -276,7 +276,7 @@ def _forall(r: Rewriter, op: scf.Forall) -> list[Value]:
 
 
 @_rewrites(CountedLoop)
-def _for(r: Rewriter, op: CountedLoop) -> list[Value]:
+def _for(r: Bufferizer, op: CountedLoop) -> list[Value]:
     held, args = _carried(r, op, op.initial), _passed_in(r, op)
     r.enter(op.block, op.carried, held)
     r.leave(op.block, held)
@@ -286,7 +286,7 @@ def _for(r: Rewriter, op: CountedLoop) -> list[Value]:
 
 
 @_rewrites(scf.While)
-def _while(r: Rewriter, op: scf.While) -> list[Value]:
+def _while(r: Bufferizer, op: scf.While) -> list[Value]:
     before, after, held = op.before.entry, op.after.entry, _carried(r, op, op.inits)
     args = _passed_in(r, op)
     unclaimed: dict[Value, Value | None] = dict(zip(before.args, held))
@@ -299,7 +299,7 @@ def _while(r: Rewriter, op: scf.While) -> list[Value]:
 
 
 @_rewrites(scf.If, scf.IndexSwitch, scf.ExecuteRegion, memref.AllocaScope, "affine.if")
-def _branches(r: Rewriter, op: Op) -> list[Value]:
+def _branches(r: Bufferizer, op: Op) -> list[Value]:
     held = [r.fresh(result) for result in op.results]
     for region in op.regions:
         for block in r.region(region):

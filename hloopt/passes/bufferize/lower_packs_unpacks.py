@@ -6,7 +6,7 @@
 # ///
 
 from hloopt.dialects.builtin import Module
-from hloopt.passes.tensor.packs import lower_relayouts
+from hloopt.schedule.packs import lower_relayouts
 
 
 def run(module: Module) -> bool:

@@ -9,18 +9,18 @@ If the size of a result is not known, it returns new buffers instead, for the ca
 
 from typing import Any
 
+from hloopt.analysis.signature import RESULT, record_signature
+from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op
 from hloopt.dialects import func, linalg, memref, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.signature import RESULT, record_signature
-from hloopt.ir.symbols import Namer, symbol_table
-from hloopt.passes.bufferize.buffers import ALIGNMENT, buffer_type
+from hloopt.emit.buffers import ALIGNMENT, buffer_type
 from hloopt.passes.bufferize.forms import RULES
 from hloopt.passes.bufferize.in_place import destination_of, window_read_by
-from hloopt.passes.bufferize.rewriter import Rewriter, has_tensors, provided_results
+from hloopt.passes.bufferize.rewriter import Bufferizer, has_tensors, provided_results
 
 
 def run(module: Module) -> bool:
@@ -81,7 +81,7 @@ def _bufferize(function: func.Func, globals_: _Globals) -> None:
         record_signature(function)
     if not function.is_declaration:
         _unshare_blanks(function)
-        Rewriter(function, RULES, globals_).rewrite()
+        Bufferizer(function, RULES, globals_).rewrite()
     described = list(zip(provided, function.result_attributes()))
     marked: list[dict[str, Any]] = [{RESULT: attributes.unit} for _ in results]
     function.set_argument_attributes([*function.argument_attributes(), *marked])

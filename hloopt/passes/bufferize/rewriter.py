@@ -15,8 +15,8 @@ from hloopt.core.nodes import WRITES, Block, Op, Region, Value
 from hloopt.core.types import Type
 from hloopt.dialects import func, linalg, memref, tensor
 from hloopt.emit import Builder
-from hloopt.passes.bufferize import buffers
-from hloopt.passes.bufferize.buffers import allocate, assign, buffer_type
+from hloopt.emit.buffers import allocate, allocate_like, buffer_type, copy, duplicate
+from hloopt.passes.bufferize.assignment import assign
 from hloopt.passes.bufferize.in_place import InPlace
 
 Rule = Callable[[Any, Any], Sequence[Value]]
@@ -33,7 +33,7 @@ def provided_results(results: Sequence[Type]) -> list[bool]:
     return [known and one for one in tensors]
 
 
-class Rewriter:
+class Bufferizer:
     """Adds each op's buffer form before it. The old ops go at the end, all together."""
 
     def __init__(
@@ -120,8 +120,8 @@ class Rewriter:
         """A buffer that `op` may write; with `keep`, one that holds `value`."""
         if self.in_place.allows(op, value):
             return self[value]
-        fresh = buffers.allocate_like(self.b, self[value])
-        return buffers.copy(self.b, self[value], fresh) if keep else fresh
+        fresh = allocate_like(self.b, self[value])
+        return copy(self.b, self[value], fresh) if keep else fresh
 
     def fresh(self, value: Value) -> Value | None:
         """A buffer for a value, if it is a tensor whose size is known beforehand."""
@@ -179,7 +179,7 @@ class Rewriter:
                 "passes on a tensor of unknown rank, which cannot be compiled"
             )
         if keep or buffer.home is not self.b.block or not self._is_owned(buffer):
-            buffer = buffers.duplicate(self.b, buffer)
+            buffer = duplicate(self.b, buffer)
         self.disown(buffer)
         return buffer
 

@@ -20,8 +20,8 @@ The ignored options are mlir-opt's, so that a pipeline which it printed can be p
 
 from collections.abc import Sequence
 
+from hloopt.analysis.effects import Effects
 from hloopt.dialects.builtin import Module
-from hloopt.ir.effects import Effects
 from hloopt.rewrite.assumptions import granted
 from hloopt.rewrite.builder import Context
 from hloopt.rewrite.driver import Rewriter

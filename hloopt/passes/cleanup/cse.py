@@ -12,15 +12,15 @@ from functools import cache
 from itertools import count
 from typing import Any
 
+from hloopt.analysis import foreign_ops
+from hloopt.analysis.dominance import dominator_tree
+from hloopt.analysis.effects import TRAPS, Effects, own_effects
+from hloopt.analysis.structural_keys import Structures
+from hloopt.analysis.trip_counts import BRANCHES
 from hloopt.core.nodes import ALLOCATES, READS, WRITES, Block, Form, Op, Region
 from hloopt.dialects import Unknown
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Call
-from hloopt.ir import foreign
-from hloopt.ir.dominance import dominator_tree
-from hloopt.ir.effects import TRAPS, Effects, own_effects
-from hloopt.ir.structure import Structures
-from hloopt.ir.trip_counts import BRANCHES
 from hloopt.passes.cleanup import dce
 
 Table = dict[Any, Op]
@@ -49,7 +49,7 @@ class _DeadCode(Exception):
 def _is_closed(op: Op) -> bool:
     """Whether its regions must not come to use outer values."""
     if isinstance(op, Unknown):
-        return op.name not in foreign.OPEN
+        return op.name not in foreign_ops.OPEN
     if op.name.startswith("stablehlo."):  # XLA takes no captures in a reducer or comparator.
         return op.name not in BRANCHES and op.name != "stablehlo.while"
     return op.isolated

@@ -3,11 +3,11 @@
 # ///
 """Unused reads and allocations count as having no effect."""
 
+from hloopt.analysis.dominance import reverse_postorder
+from hloopt.analysis.effects import Effects
 from hloopt.core.nodes import Region
 from hloopt.dialects import Unknown
 from hloopt.dialects.builtin import Module
-from hloopt.ir.dominance import reverse_postorder
-from hloopt.ir.effects import Effects
 
 
 def run(module: Module) -> bool:

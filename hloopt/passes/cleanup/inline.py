@@ -24,12 +24,12 @@ The ignored options are mlir-opt's, so that a pipeline which it printed can be p
 from collections import Counter
 from typing import Any
 
+from hloopt.analysis.references import modules_in, unreachable_symbols
+from hloopt.analysis.symbols import symbol_table
 from hloopt.core.locations import Location
 from hloopt.core.nodes import Op
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Call, Func, Return
-from hloopt.ir.references import modules_in, unreachable_symbols
-from hloopt.ir.symbols import symbol_table
 
 _NEED_A_FRAME = frozenset({"memref.alloca", "llvm.alloca", "affine.for", "affine.parallel"})
 """An alloca lasts until its function returns; affine bounds are tied to their function."""

@@ -8,10 +8,10 @@ Each op moves once, straight to its place. The *depth* of a value counts the reg
 from the outermost loop; a set of depths is a bit mask.
 """
 
+from hloopt.analysis.dominance import reverse_postorder
+from hloopt.analysis.effects import Effects
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.dialects.builtin import Module
-from hloopt.ir.dominance import reverse_postorder
-from hloopt.ir.effects import Effects
 
 _LOOPS = frozenset(
     {"scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel"}

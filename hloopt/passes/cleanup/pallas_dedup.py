@@ -16,13 +16,13 @@ from typing import Any
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute
 
+from hloopt.analysis.verify import verify
 from hloopt.core import attributes
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
-from hloopt.ir.mosaic import generic_text, jaxlib_mlir
-from hloopt.ir.text import read, write
-from hloopt.ir.verify import verify
+from hloopt.formats.mosaic import generic_text, jaxlib_mlir
+from hloopt.formats.text import read, write
 from hloopt.passes.cleanup import canonicalize, cse
 
 _LOCATIONS = re.compile(rb', "debug_locations": "[^"]*"')

@@ -3,8 +3,8 @@
 # ///
 """Private symbols that refer only to each other go too."""
 
+from hloopt.analysis.references import modules_in, unreachable_symbols
 from hloopt.dialects.builtin import Module
-from hloopt.ir.references import modules_in, unreachable_symbols
 
 
 def run(module: Module) -> bool:

@@ -20,7 +20,7 @@ _OBJECT = re.compile(
 )
 
 
-class Code(NamedTuple):
+class DeviceCode(NamedTuple):
     form: str
     """wgsl, ptx or fatbin."""
     data: bytes
@@ -32,13 +32,13 @@ class Code(NamedTuple):
         return attributes.dialect_attribute(f"#gpu.object<{target}, {label}{text}>")
 
     @staticmethod
-    def of(binary: gpu.Binary) -> "Code":
+    def of(binary: gpu.Binary) -> "DeviceCode":
         spelling = spell(binary.objects[0]) if len(binary.objects) == 1 else ""
         if not (head := _OBJECT.match(spelling)):
             raise binary.error("needs one object: WGSL, or PTX or a fatbin for an #nvvm.target")
         data = Scanner(Source("", spelling[head.end() :])).string()
         form = "wgsl" if "wgsl" in head[1] else "ptx" if head[2] == "assembly = " else "fatbin"
-        return Code(form, data.encode("utf-8", "surrogateescape"))
+        return DeviceCode(form, data.encode("utf-8", "surrogateescape"))
 
 
 def device_code(module: Op, form: str) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
+from hloopt.analysis.aliases import VIEWS
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import WRITES, Op, Value
@@ -11,7 +12,6 @@ from hloopt.dialects import gpu, linalg, memref
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder, Index
 from hloopt.errors import Error
-from hloopt.passes.bufferize.buffers import VIEWS
 
 
 def is_view(op: Op | None) -> bool:

@@ -11,16 +11,16 @@ which is before the host can see anything of the device's.
 
 from math import prod
 
+from hloopt.analysis.strides import contiguous_rank
+from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import DYNAMIC, Type, i1, i8, i64
 from hloopt.dialects import cf, func, gpu, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index, Term
-from hloopt.ir.symbols import Namer, symbol_table
-from hloopt.passes.gpu.binaries import DEVICE_CODE, Code
+from hloopt.passes.gpu.binaries import DEVICE_CODE, DeviceCode
 from hloopt.passes.gpu.buffers import is_view, position, root_of
-from hloopt.passes.lowering.helpers import contiguous_rank
 
 
 def run(module: Module) -> bool:
@@ -45,7 +45,7 @@ class _Unit:
         self.module, self.symbols = module, symbol_table(module)
         self._names = Namer(self.symbols)
         self._texts: dict[bytes, memref.Global] = {}
-        self.code = {binary.sym_name: Code.of(binary) for binary in binaries}
+        self.code = {binary.sym_name: DeviceCode.of(binary) for binary in binaries}
         backends = {"vulkan" if code.form == "wgsl" else "cuda" for code in self.code.values()}
         if len(backends) > 1:
             raise binaries[-1].error("cannot be in one program with code for another back end")

@@ -5,15 +5,16 @@
 # ///
 """A kernel becomes a function that calls NVVM's intrinsics, and is then converted like any."""
 
+from hloopt.analysis.symbols import Namer, symbol_table
+from hloopt.conversion import to_llvm
+from hloopt.conversion.to_cf import convert_to_cf
 from hloopt.core import attributes, types
 from hloopt.dialects import func, gpu, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
-from hloopt.ir.symbols import Namer, symbol_table
-from hloopt.passes.gpu import targets
 from hloopt.passes.gpu.buffers import is_shared
 from hloopt.passes.gpu.ptx import SHARED
-from hloopt.passes.lowering import convert_scf_to_cf, to_llvm
+from hloopt.targets import gpus
 
 _REGISTERS = {gpu.ThreadId: "tid", gpu.BlockId: "ctaid"}
 _BARRIER = "barrier.cta.sync.aligned.all"
@@ -23,11 +24,11 @@ def run(module: Module) -> bool:
     pending = [
         kernels
         for kernels in module.find(gpu.Module)
-        if kernels.find(gpu.Func) and targets.device_of(kernels) is not targets.VULKAN
+        if kernels.find(gpu.Func) and gpus.device_of(kernels) is not gpus.VULKAN
     ]
     for kernels in pending:
         _as_functions(kernels)
-        convert_scf_to_cf.run(kernels)
+        convert_to_cf(kernels)
         to_llvm.convert(kernels)
     return bool(pending)
 

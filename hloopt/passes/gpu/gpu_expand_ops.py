@@ -11,11 +11,12 @@ from hloopt.core.types import f32, f64
 from hloopt.dialects import arith, gpu, math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
-from hloopt.ir.target import recorded_target, set_target
-from hloopt.passes.gpu import libm, targets
+from hloopt.emit.expander import Expander, Expansion
+from hloopt.library.math import libm
+from hloopt.library.math.fma import fma_f64
 from hloopt.passes.lowering import arith_expand, lower_affine, math_expand_ops
-from hloopt.passes.lowering.fma import fma_f64
-from hloopt.passes.lowering.helpers import Expander, Expansion
+from hloopt.targets import gpus
+from hloopt.targets.target import recorded_target, set_target
 
 _NATIVE = {
     *(math.AbsF, math.AbsI, math.CopySign, math.Fma, math.Sqrt, math.Ctlz, math.Cttz, math.Ctpop),
@@ -25,7 +26,7 @@ _NATIVE = {
 
 
 def run(module: Module, *, target: str = "vulkan") -> bool:
-    device = targets.named(target)
+    device = gpus.named(target)
     pending = [op for op in module.find(gpu.Module) if recorded_target(op) is None]
     for kernels in pending:
         set_target(kernels, device)

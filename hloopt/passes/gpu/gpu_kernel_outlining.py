@@ -8,14 +8,14 @@ arithmetic, because Vulkan can neither bind at any offset nor bind a buffer twic
 
 from collections.abc import Hashable
 
+from hloopt.analysis.structural_keys import Structures
+from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Block, Region, Value
 from hloopt.dialects import arith, gpu, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.errors import Error
-from hloopt.ir.structure import Structures
-from hloopt.ir.symbols import Namer, symbol_table
 from hloopt.passes.gpu.buffers import flattened, is_shared, is_view, position, root_of
 
 

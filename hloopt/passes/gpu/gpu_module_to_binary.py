@@ -8,25 +8,30 @@
 from hloopt.dialects import gpu
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.target import Target
-from hloopt.passes.gpu import targets, wgsl
-from hloopt.passes.gpu.binaries import Code
+from hloopt.passes.gpu import wgsl
+from hloopt.passes.gpu.binaries import DeviceCode
+from hloopt.targets import gpus
+from hloopt.targets.target import Target
 
 
 def run(module: Module, *, format: str = "fatbin") -> bool:
     found = module.find(gpu.Module)
     for kernels in found:
-        target = targets.device_of(kernels)
+        target = gpus.device_of(kernels)
         compiled = _compile(kernels, target, format).as_object(target.cpu)
         Builder.before(kernels).add(gpu.Binary.build(sym_name=kernels.sym_name, objects=[compiled]))
         kernels.remove()
     return bool(found)
 
 
-def _compile(kernels: gpu.Module, target: Target, format: str) -> Code:
-    if target is targets.VULKAN:
-        return Code("wgsl", wgsl.source(kernels))
+def _compile(kernels: gpu.Module, target: Target, format: str) -> DeviceCode:
+    if target is gpus.VULKAN:
+        return DeviceCode("wgsl", wgsl.source(kernels))
     from hloopt.passes.gpu import ptx  # It loads LLVM.
 
     text = ptx.assembly(kernels, target)
-    return Code("ptx", text) if format == "isa" else Code("fatbin", ptx.fatbin(text, target.cpu))
+    return (
+        DeviceCode("ptx", text)
+        if format == "isa"
+        else DeviceCode("fatbin", ptx.fatbin(text, target.cpu))
+    )

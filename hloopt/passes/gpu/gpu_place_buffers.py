@@ -10,13 +10,13 @@ host fetches only what it reads."""
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hloopt.analysis.signature import RESULT
+from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func, gpu, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.signature import RESULT
-from hloopt.ir.symbols import symbol_table
 from hloopt.passes.gpu.buffers import accesses, flat_type, flattened, is_view, position, root_of
 
 

@@ -7,15 +7,15 @@
 
 from math import prod
 
+from hloopt.analysis.trip_counts import trip_count
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import func, gpu, linalg, scf
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.trip_counts import trip_count
 from hloopt.passes.gpu.buffers import accesses
-from hloopt.passes.gpu.mapping.grid import Schedule
-from hloopt.passes.gpu.mapping.nest import Nest
+from hloopt.passes.gpu.mapping.grid import ThreadMapping
+from hloopt.passes.gpu.mapping.nest import ThreadWork
 from hloopt.passes.gpu.mapping.points import by_points
 from hloopt.passes.gpu.mapping.products import by_tiles
 from hloopt.passes.gpu.mapping.teams import by_teams
@@ -76,7 +76,7 @@ class _Tiler:
     def nest(self, op: linalg.Structured) -> None:
         if all(root in self.on_host for root, writes in accesses(op) if writes):
             return
-        nest = Nest(self.b.move_before(op), op, self.on_host)
+        nest = ThreadWork(self.b.move_before(op), op, self.on_host)
         if not prod(nest.sizes):
             op.remove()
             self.changed = True
@@ -86,7 +86,7 @@ class _Tiler:
             nest.absorb_neighbours()
         self.replace(nest.absorbed, schedule, nest.steps)
 
-    def replace(self, ops: list[Op], schedule: Schedule, steps: int) -> None:
+    def replace(self, ops: list[Op], schedule: ThreadMapping, steps: int) -> None:
         """A long reduction takes several launches, each going on from the one before."""
         rest = steps % schedule.most_steps
         if steps > rest:

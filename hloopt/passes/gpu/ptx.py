@@ -5,15 +5,15 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hloopt.analysis.symbols import symbol_table
 from hloopt.codegen import backend
 from hloopt.codegen.spelling import symbol_text, type_text
 from hloopt.codegen.translation import Definition, Translator
 from hloopt.core.nodes import Op
 from hloopt.dialects import gpu, llvm
 from hloopt.errors import Error
-from hloopt.ir.symbols import symbol_table
-from hloopt.ir.target import Target
-from hloopt.passes.gpu.targets import CHIPS
+from hloopt.targets.gpus import CHIPS
+from hloopt.targets.target import Target
 
 SHARED = "workgroup"
 """How the names of the globals in shared memory begin."""

@@ -14,9 +14,15 @@ from hloopt.dialects import arith, math, vector
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.emit import Term
-from hloopt.passes.lowering.fma import fma_to_odd
-from hloopt.passes.lowering.halves import converts_f16, integer_as_float, is_half, narrow, widen
-from hloopt.passes.lowering.helpers import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion
+from hloopt.library.math.fma import fma_to_odd
+from hloopt.library.math.half_precision import (
+    converts_f16,
+    integer_as_float,
+    is_half,
+    narrow,
+    widen,
+)
 
 
 def run(module: Module) -> bool:

@@ -14,7 +14,7 @@ from hloopt.core.types import DYNAMIC
 from hloopt.dialects import cf, math, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
-from hloopt.emit.shapes import size_of, sizes_of
+from hloopt.emit.shapes import dim_size, dim_sizes
 
 _OPERANDS = {"check.expect_true": 1, "check.expect_sane": 1, "check.expect_almost_eq": 3}
 
@@ -44,7 +44,7 @@ def _for_all(b: Builder, op: Op, holds: Callable[..., Term], problem: str) -> No
         types.is_ranked(v.type) and types.kind_of(v.type) in "bif" for v in buffers
     ):
         raise op.error("can be compiled only on ranked tensors or memrefs of floats or integers")
-    with b.loops(sizes_of(b, buffers[0])) as nest:
+    with b.loops(dim_sizes(b, buffers[0])) as nest:
         at = [*map(b.index, nest.indices)]
         elements = [Term(b, b(memref.Load, buffer, at)) for buffer in buffers]
         _require(b, op, holds(*elements), problem)
@@ -59,6 +59,6 @@ def _almost_equal(b: Builder, op: Op, tolerance: Term) -> None:
         return (x.max(y) - x.min(y)).as_unsigned().to(types.f64) <= tolerance
 
     for dim in (dim for dim, size in enumerate(op.args[0].shape) if size == DYNAMIC):
-        one, other = (b.index(size_of(b, value, dim)) for value in op.args[:2])
+        one, other = (b.index(dim_size(b, value, dim)) for value in op.args[:2])
         _require(b, op, Term(b, one).eq(other), "the sizes differ")
     _for_all(b, op, is_close, "two elements differ by more than the tolerance")

@@ -4,8 +4,8 @@
 # accepts = "buffer"
 # ///
 
+from hloopt.conversion.to_llvm import convert
 from hloopt.dialects.builtin import Module
-from hloopt.passes.lowering.to_llvm import convert
 
 
 def run(module: Module) -> bool:

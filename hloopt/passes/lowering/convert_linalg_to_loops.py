@@ -8,6 +8,7 @@
 
 from math import prod
 
+from hloopt.analysis.combiners import combiners_of, summed_loops
 from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, memref
@@ -15,7 +16,6 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index
 from hloopt.emit.shapes import checked_loop_sizes
 from hloopt.emit.sums import TERMS, block_sizes, has_sum, partial_sums, summing_loop
-from hloopt.ir.combiners import combiners_of, summed_loops
 
 
 def run(module: Module) -> bool:

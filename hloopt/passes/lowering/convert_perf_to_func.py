@@ -13,7 +13,7 @@ from hloopt.core.nodes import Op
 from hloopt.dialects import memref, perf, vector
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
-from hloopt.passes.lowering.foreign import Foreign
+from hloopt.emit.c_calls import CCalls
 
 
 def run(module: Module) -> bool:
@@ -22,7 +22,7 @@ def run(module: Module) -> bool:
         for op in module.descendants()
         if isinstance(op, (perf.StartTimer, perf.StopTimer, perf.Sink))
     ]
-    foreign = Foreign(module)
+    foreign = CCalls(module)
     for op in ops:
         if isinstance(op, perf.StartTimer) and any(
             not isinstance(user, perf.StopTimer) for user in op.result.users
@@ -39,7 +39,7 @@ def run(module: Module) -> bool:
     return bool(ops)
 
 
-def _nanoseconds(f: Foreign) -> Term:
+def _nanoseconds(f: CCalls) -> Term:
     b = f.b
     record = b(memref.Alloca, (), (), to=types.memref([2], types.i64))
     f.call(
@@ -51,7 +51,7 @@ def _nanoseconds(f: Foreign) -> Term:
     return seconds * 10**9 + rest
 
 
-def _sink(f: Foreign, op: Op) -> None:
+def _sink(f: CCalls, op: Op) -> None:
     """Once a buffer's address is in a public global, every write to the buffer can be seen."""
     b, (value,) = f.b, op.args
     if types.is_memref(value.type):

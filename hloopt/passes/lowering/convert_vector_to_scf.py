@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import VectorType
 
+from hloopt.conversion.flat_vectors.buffers import is_grouped, ungroup
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import vector
 from hloopt.dialects.builtin import Module
-from hloopt.passes.lowering.flat_vectors.buffers import is_grouped, ungroup
 
 _HIGH_LEVEL = {
     *(vector.TransferRead, vector.TransferWrite, vector.Mask),
@@ -33,7 +33,7 @@ def run(module: Module) -> bool:
     shaped = [value for value in vectors if len(value.shape) != 1]
     if not shaped and not any(map(_is_high_level, ops)):
         return changed
-    from hloopt.passes.lowering.flat_vectors.flatten import flatten  # It needs NumPy.
+    from hloopt.conversion.flat_vectors.flatten import flatten  # It needs NumPy.
 
     flatten(module, ops, shaped, _is_high_level)
     return True

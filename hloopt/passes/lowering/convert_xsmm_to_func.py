@@ -12,8 +12,8 @@ from hloopt.core.types import i32, i64
 from hloopt.dialects import cf, llvm, memref, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
-from hloopt.passes.lowering.foreign import Foreign
-from hloopt.passes.memref.views import restrided
+from hloopt.emit.c_calls import CCalls
+from hloopt.emit.views import restrided
 
 _TRANSPOSED_SECOND = 2
 _MOST_PIECES = 16
@@ -21,7 +21,7 @@ _INT32 = range(1 << 31)
 
 
 def run(module: Module) -> bool:
-    changed, foreign = False, Foreign(module)
+    changed, foreign = False, CCalls(module)
     for op in module.find(xsmm.Microkernel):
         b = foreign.move_before(op)
         changed |= isinstance(op, xsmm.Product) and _reorient(b, op)
@@ -51,7 +51,7 @@ def _reorient(b: Builder, op: xsmm.Product) -> bool:
     return True
 
 
-def _multiply(f: Foreign, op: xsmm.Product) -> bool:
+def _multiply(f: CCalls, op: xsmm.Product) -> bool:
     b, left, right = f.b, op.a, op.b
     (*lead, m, k), n = left.shape, op.c.shape[1]
     a_strides, b_strides = (types.strides_and_offset(value.type)[0] for value in (left, right))
@@ -82,7 +82,7 @@ def _multiply(f: Foreign, op: xsmm.Product) -> bool:
 
 
 def _call(
-    f: Foreign, left: Value, right: Value, total: Value, batch: tuple[int, ...], beta_0: bool
+    f: CCalls, left: Value, right: Value, total: Value, batch: tuple[int, ...], beta_0: bool
 ) -> None:
     """`batch`, unless empty, is the count of products and the bytes between the factors."""
     b, transposed, (m, k) = f.b, _leading(left) is None, left.shape[-2:]
@@ -100,7 +100,7 @@ def _call(
     b.add(llvm.Call.build([code, *args], types=(), op_bundle_sizes=()))
 
 
-def _move(f: Foreign, op: xsmm.Microkernel) -> bool:
+def _move(f: CCalls, op: xsmm.Microkernel) -> bool:
     if not isinstance(op, xsmm.Unary) or op.kind == "relu":
         return False
     leading = [*filter(None, map(_leading, op.args))]

@@ -13,9 +13,9 @@ from hloopt.core.nodes import Value
 from hloopt.dialects import memref, vector, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index, Term
-from hloopt.ir.contraction import block_height, block_width, lanes_of
-from hloopt.ir.target import Target, target_of
 from hloopt.passes.lowering.xsmm_pointwise import emit_pointwise
+from hloopt.targets.register_blocks import block_height, block_width, lanes_of
+from hloopt.targets.target import Target, target_of
 
 _LINE = 64
 """Bytes."""

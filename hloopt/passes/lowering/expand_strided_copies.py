@@ -6,12 +6,13 @@
 
 from collections.abc import Sequence
 
+from hloopt.analysis.strides import contiguous_rank
 from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Index
-from hloopt.passes.lowering.helpers import Expander, contiguous_rank
+from hloopt.emit.expander import Expander
 
 
 def run(module: Module) -> bool:

@@ -13,8 +13,8 @@ from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.dialects import affine, arith, memref, scf, vector
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
-from hloopt.passes.lowering.combining import combine, from_atomic_kind, neutral
-from hloopt.passes.lowering.helpers import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion
+from hloopt.library.reductions import combine, from_atomic_kind, neutral
 
 
 def run(module: Module) -> bool:

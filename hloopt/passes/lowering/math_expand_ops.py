@@ -13,8 +13,8 @@ from hloopt.core.types import f32, f64
 from hloopt.dialects import math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
-from hloopt.passes.lowering import elementary
-from hloopt.passes.lowering.helpers import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion
+from hloopt.library.math import elementary
 
 _INLINE: dict[type[Op], Callable[..., Term]] = {
     math.Exp: elementary.exp,

@@ -21,9 +21,9 @@ from hloopt.dialects import memref
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder, Index, Term
-from hloopt.emit.shapes import cast, size_of
-from hloopt.passes.bufferize.buffers import allocate, allocate_like
-from hloopt.passes.lowering.combining import combine, from_atomic_kind
+from hloopt.emit.buffers import allocate, allocate_like
+from hloopt.emit.shapes import cast, dim_size
+from hloopt.library.reductions import combine, from_atomic_kind
 
 
 def run(module: Module) -> bool:
@@ -67,7 +67,7 @@ def _clone(b: Builder, op: Op) -> Value:
 
 def _realloc(b: Builder, op: Op) -> Value:
     old, new = op.args[0], allocate(b, op.result.type, op.args[1:])
-    kept = Term(b, b.index(size_of(b, old, 0))).min(size_of(b, new, 0)).value
+    kept = Term(b, b.index(dim_size(b, old, 0))).min(dim_size(b, new, 0)).value
     b.add(
         memref.Copy.build(
             *(b.add(memref.Subview.of(row, [0], [kept])).result for row in (old, new))

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from hloopt.core import types
 from hloopt.dialects import vector, xsmm
 from hloopt.emit import Builder, Term
-from hloopt.ir.contraction import lanes_of
-from hloopt.ir.target import Target
+from hloopt.targets.register_blocks import lanes_of
+from hloopt.targets.target import Target
 
 _KINDS: dict[str, Callable[..., Term]] = {
     "identity": lambda x: x,

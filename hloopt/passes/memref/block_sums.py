@@ -11,6 +11,9 @@ Vector loops and scalar loops over static sizes make their own blocks, in regist
 
 from math import lcm, prod
 
+from hloopt.analysis.combiners import COMBINERS, combiners_of, summed_loops
+from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST, contraction_of
+from hloopt.analysis.loops import blocks_of, divided_dims
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
 from hloopt.core.nodes import Op, Value
@@ -19,13 +22,10 @@ from hloopt.dialects import arith, linalg, memref
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder, Index, Term
-from hloopt.emit.shapes import checked_loop_sizes, computed, sizes_of
+from hloopt.emit.shapes import checked_loop_sizes, computed, dim_sizes
 from hloopt.emit.structured import reindexed
 from hloopt.emit.sums import has_sum
 from hloopt.emit.temporaries import converted_into, release, temporary_like
-from hloopt.ir.combiners import COMBINERS, combiners_of, summed_loops
-from hloopt.ir.contraction import BLOCK_DEPTH, DEEPEST, contraction_of
-from hloopt.ir.loops import blocks_of, divided_dims
 
 
 def run(module: Module) -> bool:
@@ -156,7 +156,7 @@ def _add_part(
     inputs, maps = list(op.inputs), list(op.indexing_maps)
     for at, (value, function) in enumerate(zip(op.inputs, maps)):
         if any(loop in expr.dims() for expr in function.results):
-            offsets, shape, index = zip(*map(window, function.results, sizes_of(b, value)))
+            offsets, shape, index = zip(*map(window, function.results, dim_sizes(b, value)))
             inputs[at] = b.add(memref.Subview.of(value, offsets, shape)).result
             maps[at] = Map(function.dims, index)
     body = reindexed(b, op, op.block.args, counters, [b.index(block)])

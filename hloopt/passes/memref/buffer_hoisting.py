@@ -7,10 +7,10 @@
 # ///
 """Only a buffer that its own block frees is moved. Each thread of a parallel loop keeps its own."""
 
+from hloopt.analysis.aliases import escapes
 from hloopt.core.nodes import Op
 from hloopt.dialects import memref
 from hloopt.dialects.builtin import Module
-from hloopt.passes.bufferize.buffers import escapes
 
 _LOOPS = ("scf.for", "scf.while", "affine.for")
 _BRANCHES = ("scf.if", "scf.index_switch", "affine.if")

@@ -10,8 +10,8 @@ from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
-from hloopt.passes.memref.epilogues import is_plus_zero
 from hloopt.passes.memref.matrices import replace_by_pointwise
+from hloopt.schedule.epilogues import is_plus_zero
 
 _BINARY = {"arith.addf": "add", "arith.subf": "sub", "arith.mulf": "mul", "arith.divf": "div"}
 

@@ -10,16 +10,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 
+from hloopt.analysis.aliases import fill_before
+from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.loops import Space
+from hloopt.analysis.strides import address, is_regular
 from hloopt.core import types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.contraction import Contraction, contraction_of
-from hloopt.ir.loops import Space, address, is_regular
-from hloopt.passes.memref.epilogues import Epilogue, epilogue_of, is_plus_zero
-from hloopt.passes.memref.views import fill_before, restrided
+from hloopt.emit.views import restrided
+from hloopt.schedule.epilogues import Epilogue, epilogue_of, is_plus_zero
 
 _SMALLEST_TRANSPOSE = 4
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from hloopt.analysis.loops import Space
+from hloopt.analysis.strides import address, is_regular
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import xsmm
 from hloopt.emit import Builder
-from hloopt.ir.loops import Space, address, is_regular
-from hloopt.passes.memref.views import restrided
+from hloopt.emit.views import restrided
 
 
 def replace_by_pointwise(

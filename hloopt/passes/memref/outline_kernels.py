@@ -8,6 +8,10 @@
 from collections.abc import Hashable, Iterator
 from math import prod
 
+from hloopt.analysis.aliases import fill_before
+from hloopt.analysis.cost import function_cost
+from hloopt.analysis.structural_keys import Structures
+from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import DYNAMIC
@@ -15,10 +19,6 @@ from hloopt.dialects import func, linalg, memref, scf, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
-from hloopt.ir.cost import function_cost
-from hloopt.ir.structure import Structures
-from hloopt.ir.symbols import Namer, symbol_table
-from hloopt.passes.memref.views import fill_before
 
 KERNEL = "hloopt.kernel"
 _RELATIVE = (memref.Subview, memref.ExpandShape, memref.CollapseShape, memref.Transpose)

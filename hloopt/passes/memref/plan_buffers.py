@@ -11,6 +11,8 @@ from heapq import heappop, heappush
 from math import prod
 from typing import NamedTuple
 
+from hloopt.analysis.aliases import VIEWS
+from hloopt.analysis.signature import WORKSPACE, record_signature
 from hloopt.core import attributes, types
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Value
@@ -18,8 +20,7 @@ from hloopt.dialects import func, memref, scf
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
-from hloopt.ir.signature import WORKSPACE, record_signature
-from hloopt.passes.bufferize.buffers import ALIGNMENT, VIEWS, allocate
+from hloopt.emit.buffers import ALIGNMENT, allocate
 
 _MOST_ON_STACK = 2 << 20
 _REVEAL = {

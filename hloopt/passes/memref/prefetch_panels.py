@@ -8,13 +8,13 @@ product leaves memory idle, and a thread's next tile is usually the neighbouring
 
 from math import prod
 
+from hloopt.analysis.aliases import base_of
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import linalg, memref, scf, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.passes.bufferize.buffers import base_of
-from hloopt.passes.memref.views import restrided
+from hloopt.emit.views import restrided
 
 _LARGE = 1 << 20
 """Bytes. A smaller matrix is likely to be cached."""

@@ -8,14 +8,15 @@
 
 from math import prod
 
+from hloopt.analysis.aliases import base_of
+from hloopt.analysis.loops import is_inside
+from hloopt.analysis.strides import is_regular
 from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, memref, scf
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.loops import is_inside, is_regular
-from hloopt.ir.target import target_of
-from hloopt.passes.bufferize.buffers import base_of
+from hloopt.targets.target import target_of
 
 _TASK = 64 << 10
 """The bytes that pay for handing a part to another thread."""

@@ -14,6 +14,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from math import prod
 
+from hloopt.analysis.loops import is_inside
+from hloopt.analysis.strides import strides_of
 from hloopt.core import affine, types
 from hloopt.core.affine import Map
 from hloopt.core.nodes import Value
@@ -25,7 +27,6 @@ from hloopt.dialects.common.structured import CountedLoop
 from hloopt.emit import Builder, Index
 from hloopt.emit.shapes import checked_loop_sizes
 from hloopt.emit.structured import reindexed
-from hloopt.ir.loops import is_inside, strides_of
 
 _TASK = 1 << 15
 """The points of an op that pay for handing a tile to another thread."""

@@ -5,14 +5,14 @@
 # ///
 """An op with dynamic sizes, or with a loop or a call in its body, is left for scalar loops."""
 
+from hloopt.analysis.aliases import fill_before
+from hloopt.analysis.loops import covers
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.loops import covers
-from hloopt.ir.target import target_of
-from hloopt.passes.memref.vectorizer.body import Unsupported, bodies_of
-from hloopt.passes.memref.vectorizer.loops import Loops
-from hloopt.passes.memref.views import fill_before
+from hloopt.schedule.vectorizer.body import Unsupported, bodies_of
+from hloopt.schedule.vectorizer.loops import Loops
+from hloopt.targets.target import target_of
 
 
 def run(module: Module) -> bool:

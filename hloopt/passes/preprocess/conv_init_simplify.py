@@ -12,7 +12,7 @@ from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.emit.shapes import blank, sizes_of
+from hloopt.emit.shapes import blank, dim_sizes
 from hloopt.rewrite.assumptions import REASSOC, granted
 
 
@@ -61,7 +61,7 @@ def _start_from(b: Builder, op: linalg.Convolution, bias: Value, index: Map) -> 
     """The convolution moves down to where the bias is known."""
     whole = Map.identity(op.result.rank)
     if index != whole or bias.type is not op.result.type:
-        destination = blank(b, sizes_of(b, op.outputs[0]), op.result.element)
+        destination = blank(b, dim_sizes(b, op.outputs[0]), op.result.element)
         spread = b.add(
             linalg.Generic.of([bias], [destination], [index, whole], ["parallel"] * whole.dims)
         )

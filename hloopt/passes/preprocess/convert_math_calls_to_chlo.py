@@ -13,7 +13,7 @@ def run(module: Module) -> bool:
     calls = module.find(hlo.CustomCall)
     calls = [op for op in calls if op.elementwise_op and types.is_static(op.result.type)]
     for call in calls:
-        from hloopt.passes.preprocess.expansions import custom_calls, table  # noqa: F401
+        from hloopt.library import expansion_table
 
-        table.expand(call)
+        expansion_table.expand(call)
     return bool(calls)

@@ -17,7 +17,7 @@ from hloopt.core.types import DYNAMIC
 from hloopt.dialects import arith, linalg, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index, Term
-from hloopt.emit.shapes import blank, cast, computed, generated, size_of, sizes_of
+from hloopt.emit.shapes import blank, cast, computed, dim_size, dim_sizes, generated
 from hloopt.emit.structured import filled
 
 
@@ -47,7 +47,7 @@ def _blank_for(b: Builder, result: Value, sizes: Sequence[Index]) -> Value:
 
 def _elementwise(b: Builder, op: Op) -> bool:
     """Only a select may have a scalar among its operands."""
-    sizes = sizes_of(b, op.args[-1])
+    sizes = dim_sizes(b, op.args[-1])
     loops, elements = range(len(sizes)), [result.element for result in op.results]
     inputs = [(value, loops[: value.rank]) for value in op.args]
 
@@ -105,7 +105,7 @@ def _generate(b: Builder, op: tensor.Generate) -> bool:
 
 
 def _pad(b: Builder, op: tensor.Pad) -> bool:
-    inner = sizes_of(b, op.source)
+    inner = dim_sizes(b, op.source)
     sides = zip(op.mixed_low, inner, op.mixed_high)
     border = _from_body(b, op, [b.offset((part, 1) for part in parts) for parts in sides])
     return _replace(
@@ -114,12 +114,12 @@ def _pad(b: Builder, op: tensor.Pad) -> bool:
 
 
 def _concat(b: Builder, op: tensor.Concat) -> bool:
-    sizes = sizes_of(b, op.args[0])
-    sizes[op.dim] = b.offset((size_of(b, part, op.dim), 1) for part in op.args)
+    sizes = dim_sizes(b, op.args[0])
+    sizes[op.dim] = b.offset((dim_size(b, part, op.dim), 1) for part in op.args)
     whole = _blank_for(b, op.result, sizes)
     offsets: list[Index] = [0] * len(sizes)
     for part in op.args:
-        window = sizes_of(b, part)
+        window = dim_sizes(b, part)
         whole = b.add(tensor.InsertSlice.of(part, whole, offsets, window)).result
         offsets[op.dim] = b.offset([(offsets[op.dim], 1), (window[op.dim], 1)])
     return _replace(b, op, whole)

@@ -3,11 +3,11 @@
 # stage = "preprocess"
 # ///
 
+from hloopt.analysis.flops import FLOPS, flops_of
+from hloopt.analysis.symbols import symbol_table
 from hloopt.core import attributes
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Func
-from hloopt.ir.flops import FLOPS, flops_of
-from hloopt.ir.symbols import symbol_table
 
 
 def run(module: Module) -> bool:

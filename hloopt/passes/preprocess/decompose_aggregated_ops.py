@@ -13,7 +13,7 @@ from hloopt.dialects import arith, linalg, math, memref, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.shaped import dynamic_sizes_of, static_sizes_of
 from hloopt.emit import Builder, Term
-from hloopt.emit.shapes import blank, computed, generated, size_of, sizes_of
+from hloopt.emit.shapes import blank, computed, dim_size, dim_sizes, generated
 
 
 def run(module: Module) -> bool:
@@ -38,7 +38,7 @@ def _softmax(b: Builder, op: linalg.Softmax) -> Value:
     if not types.is_float(x.type):
         raise op.error("needs floating-point elements")
     every, rest = range(rank), [dim for dim in range(rank) if dim != op.dimension]
-    sizes, scratch = [size_of(b, x, dim) for dim in rest], []
+    sizes, scratch = [dim_size(b, x, dim) for dim in rest], []
 
     def row_values(start: float) -> Value:
         if op.results:
@@ -71,7 +71,7 @@ def _element(b: Builder, source: Value, indices: list[Term]) -> Value:
 
 
 def _pack(b: Builder, op: linalg.Pack) -> Value:
-    rank, padding, sizes = op.source.rank, op.padding_value, sizes_of(b, op.source)
+    rank, padding, sizes = op.source.rank, op.padding_value, dim_sizes(b, op.source)
 
     def element(indices: list[Value]) -> Value:
         outer = dict(zip(op.outer_dims_perm or range(rank), indices))

@@ -11,10 +11,12 @@ from hloopt.dialects.builtin import Module
 def run(module: Module) -> bool:
     changed = False
     while found := _chlo_ops(module):  # A broadcasting op or a scan may leave others.
-        from hloopt.passes.preprocess.expansions import chlo, table, top_k  # noqa: F401
+        from hloopt.library import (
+            expansion_table,
+        )
 
         for op in reversed(found):
-            table.expand(op)
+            expansion_table.expand(op)
         changed = True
     return changed
 

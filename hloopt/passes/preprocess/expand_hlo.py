@@ -4,16 +4,16 @@
 # ///
 """The core ops are listed in `expansions`; they work on static tensors of plain numbers."""
 
+from hloopt.conversion.to_core import needs_expansion, survey
 from hloopt.core import types
 from hloopt.dialects.builtin import Module
-from hloopt.passes.preprocess.expansions import is_exotic, survey
 
 
 def run(module: Module) -> bool:
     samples, used = survey(module)
-    if all(map(_is_plain, used)) and not any(map(is_exotic, samples)):
+    if all(map(_is_plain, used)) and not any(map(needs_expansion, samples)):
         return False
-    from hloopt.passes.preprocess.expansions.stablehlo import expand_stablehlo
+    from hloopt.conversion.to_core.stablehlo import expand_stablehlo
 
     return expand_stablehlo(module)
 

@@ -12,12 +12,12 @@ to it. That count is what keeps a chain of stencils from growing exponentially.
 
 from dataclasses import dataclass, field
 
+from hloopt.analysis import remarks
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.ir import remarks
-from hloopt.passes.preprocess.fusion.nodes import Kind, Node, Nodes, Reads, follow, is_free, size_of
-from hloopt.passes.preprocess.fusion.outline import Outliner
+from hloopt.schedule.fusion.nodes import Kind, Node, Nodes, Reads, follow, is_free, size_of
+from hloopt.schedule.fusion.outline import Outliner
 
 # Costs are in vector instructions for one element.
 _TRAFFIC = 3

@@ -11,13 +11,13 @@ results, so no use is ever passed and no cycle can form.
 from dataclasses import dataclass, field
 from math import prod
 
+from hloopt.analysis import remarks
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.ir import remarks
-from hloopt.passes.preprocess.fusion.nodes import Kind, Node, Nodes, Reads, size_of
-from hloopt.passes.preprocess.fusion.outline import Outliner
+from hloopt.schedule.fusion.nodes import Kind, Node, Nodes, Reads, size_of
+from hloopt.schedule.fusion.outline import Outliner
 
 _MOST_MEMBERS = 8
 """More would stream more arrays at once than a prefetcher follows."""

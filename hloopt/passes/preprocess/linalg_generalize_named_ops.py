@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
+from hloopt.emit.structured import generalize
 
 
 def run(module: Module, *, keep: Sequence[str] = ()) -> bool:
@@ -18,16 +19,3 @@ def run(module: Module, *, keep: Sequence[str] = ()) -> bool:
     for op in named:
         generalize(op)
     return bool(named)
-
-
-def generalize(op: linalg.Structured) -> linalg.Generic:
-    """Put the equivalent linalg.generic in an op's place."""
-    assert op.parent is not None
-    maps, iterators = op.indexing_maps, op.iterator_types
-    (body,) = op.body.take_blocks()
-    generic = linalg.Generic.of(op.inputs, op.outputs, maps, iterators, body).placed_like(op)
-    for name, attribute in op.attributes.items():
-        generic.set_attribute(name, attribute)
-    op.parent.insert(generic, op)
-    op.replace(generic.results)
-    return generic

@@ -6,7 +6,7 @@
 
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
-from hloopt.passes.preprocess.products import is_plain_product, peel
+from hloopt.schedule.products import is_plain_product, peel
 
 
 def run(module: Module) -> bool:

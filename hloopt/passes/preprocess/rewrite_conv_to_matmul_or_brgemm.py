@@ -14,7 +14,7 @@ from hloopt.dialects import linalg, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import reshaped
-from hloopt.passes.preprocess.products import is_plain_product, peel, product
+from hloopt.schedule.products import is_plain_product, peel, product
 
 
 def run(module: Module, *, windows: bool) -> bool:

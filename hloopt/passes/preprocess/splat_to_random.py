@@ -9,7 +9,7 @@ import numpy as np
 
 from hloopt.core import attributes, types
 from hloopt.dialects.builtin import Module
-from hloopt.ir.fillers import filled
+from hloopt.library.sample_data import sample_array
 
 _HOLDERS = {
     "stablehlo.constant": "value",
@@ -29,6 +29,6 @@ def run(module: Module, *, seed: int = 0, init_type: str = "normal") -> bool:
         type_ = old.type
         is_weight = types.is_tensor(type_) and types.is_float(type_) and old.array.size > 1
         if is_weight and old.splat != 0 and np.isfinite(old.splat):
-            op.update(**{key: attributes.dense(filled(type_, init_type, generator), type_)})
+            op.update(**{key: attributes.dense(sample_array(type_, init_type, generator), type_)})
             changed = True
     return changed

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from hloopt.core import types
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.passes.preprocess.expansions import tensors as xp
-from hloopt.passes.preprocess.expansions.tensors import Site, Tensor
+from hloopt.emit import stablehlo as xp
+from hloopt.emit.stablehlo import Site, Tensor
 
 _LARGEST_SHARE = 0.6
 """Of the multiplications, for the rest to pay for interleaving."""

@@ -7,6 +7,8 @@
 
 from typing import Any
 
+from hloopt.analysis.contraction import contraction_of
+from hloopt.analysis.strides import is_regular
 from hloopt.core import attributes
 from hloopt.core.affine import Expr
 from hloopt.core.attributes import Dense
@@ -14,9 +16,7 @@ from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, linalg, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.contraction import contraction_of
-from hloopt.ir.loops import is_regular
-from hloopt.passes.tensor.packs import as_generic, is_copy
+from hloopt.schedule.packs import as_generic, is_copy
 
 
 def run(module: Module) -> bool:

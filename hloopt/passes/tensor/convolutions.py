@@ -6,16 +6,16 @@ whichever layout they had. The microkernel's vectors then run along f, however n
 
 from collections.abc import Sequence
 
+from hloopt.analysis.strides import is_regular
 from hloopt.core import affine, types
 from hloopt.core.affine import Map
 from hloopt.core.nodes import Op
 from hloopt.dialects import linalg
 from hloopt.emit import Builder
 from hloopt.errors import Error
-from hloopt.ir.contraction import lanes_of, panel_width
-from hloopt.ir.loops import is_regular
-from hloopt.ir.target import target_of
 from hloopt.passes.tensor.layouts import Layout
+from hloopt.targets.register_blocks import lanes_of, panel_width
+from hloopt.targets.target import target_of
 
 _OUTER = ("nchw", "fchw", "nfhw")
 _INNER = ("c", "cf", "f")

@@ -8,16 +8,17 @@ gradient of a 3x3 filter, that is short or strided, and the features would do fa
 
 from math import ceil, inf
 
+from hloopt.analysis.contraction import Contraction, contraction_of, orientations
+from hloopt.analysis.strides import address
 from hloopt.core import affine
 from hloopt.core.affine import Map
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty, filled
-from hloopt.ir.contraction import Contraction, contraction_of, lanes_of, orientations
-from hloopt.ir.loops import address
-from hloopt.ir.target import Target, target_of
 from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.targets.register_blocks import lanes_of
+from hloopt.targets.target import Target, target_of
 
 _TRANSPOSE = 12
 """Moving an element across the lanes, in multiply-adds."""

@@ -8,6 +8,8 @@
 and `n mod 64`. So nothing needs unpacking, and a last, partial block is never read past its end.
 """
 
+from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
 from hloopt.core.nodes import Value
@@ -16,13 +18,11 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty
 from hloopt.errors import Error
-from hloopt.ir.contraction import Contraction, contraction_of, panel_width
-from hloopt.ir.loops import address
-from hloopt.ir.target import Target, target_of
 from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.schedule.tiling.sizes import IN_CACHE
+from hloopt.targets.register_blocks import panel_width
+from hloopt.targets.target import Target, target_of
 
-IN_CACHE = 256 << 10
-"""A matrix of up to this many bytes stays in the second-level cache while it is used."""
 _DEEPEST_PANEL = 512 << 10
 _FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_COMPACT = 4, 24
 """How often B must be reused for a copy to pay."""

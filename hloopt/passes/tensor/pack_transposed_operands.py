@@ -8,6 +8,8 @@ than gathering each vector from as many cache lines."""
 
 from math import prod
 
+from hloopt.analysis.loops import covers
+from hloopt.analysis.strides import address, is_regular
 from hloopt.core.affine import Map
 from hloopt.core.nodes import Value
 from hloopt.core.types import Shape
@@ -15,9 +17,8 @@ from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty
-from hloopt.ir.loops import address, covers, is_regular
-from hloopt.passes.tensor.packs import is_copy
 from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.schedule.packs import is_copy
 
 _SMALLEST_SIDE, _SMALLEST = 8, 4096
 

@@ -5,13 +5,13 @@
 # ///
 """As in --pack-matmul, the product keeps its loops, and only that operand's map changes."""
 
+from hloopt.analysis.strides import is_regular
 from hloopt.core import types
 from hloopt.core.affine import Map
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.ir.loops import is_regular
-from hloopt.passes.preprocess.linalg_generalize_named_ops import generalize
+from hloopt.emit.structured import generalize
 from hloopt.passes.tensor.layouts import Layout
 
 _PAIR = 2

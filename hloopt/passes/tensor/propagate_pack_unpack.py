@@ -6,13 +6,13 @@
 # ///
 """Where it meets a pack, --simplify-pack removes both."""
 
+from hloopt.analysis.strides import is_regular
 from hloopt.core.affine import Map
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import linalg, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import empty
-from hloopt.ir.loops import is_regular
 from hloopt.passes.tensor.layouts import Layout
 
 

@@ -5,10 +5,10 @@
 # ///
 """Otherwise each iteration computes into a new buffer and then copies that back."""
 
+from hloopt.analysis.loops import covers
 from hloopt.core.nodes import Block, Value
 from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.builtin import Module
-from hloopt.ir.loops import covers
 
 
 def run(module: Module) -> bool:

@@ -8,17 +8,19 @@
 from collections.abc import Sequence
 from math import ceil, prod
 
+from hloopt.analysis.combiners import COMBINERS, combiners_of, summed_loops
+from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST, contraction_of
+from hloopt.analysis.loops import covers
+from hloopt.analysis.strides import is_regular
 from hloopt.core import affine, types
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import cropped, empty, filled, generic, reindexed
-from hloopt.ir.combiners import COMBINERS, combiners_of, summed_loops
-from hloopt.ir.contraction import BLOCK_DEPTH, DEEPEST, contraction_of, lanes_of, panel_width
-from hloopt.ir.loops import covers, is_regular
-from hloopt.ir.target import Target, target_of
 from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.targets.register_blocks import lanes_of, panel_width
+from hloopt.targets.target import Target, target_of
 
 _SMALLEST_PART = 1 << 15
 """Points. Fewer are not worth another thread."""

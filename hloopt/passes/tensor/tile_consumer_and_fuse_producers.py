@@ -14,17 +14,17 @@ A group moves down to its last member, and stops growing at the first outside us
 from collections.abc import Iterator
 from math import ceil
 
+from hloopt.analysis.strides import is_regular
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.errors import Error
-from hloopt.ir.loops import is_regular
-from hloopt.ir.target import target_of
-from hloopt.passes.tensor.packs import is_copy, lower_relayouts
-from hloopt.passes.tensor.tiling.groups import Axis, Group, Member, bytes_in, in_step
-from hloopt.passes.tensor.tiling.sizes import Tiler
-from hloopt.passes.tensor.tiling.tiles import tile as cut_into_tiles
+from hloopt.schedule.packs import is_copy, lower_relayouts
+from hloopt.schedule.tiling.groups import Axis, Member, TileGroup, bytes_in, in_step
+from hloopt.schedule.tiling.sizes import Tiler
+from hloopt.schedule.tiling.tiles import tile as cut_into_tiles
+from hloopt.targets.target import target_of
 
 _LARGEST_PACK = 640 << 10
 """What a tile packs for itself lives on its thread's stack, and should stay in its cache."""
@@ -62,10 +62,10 @@ def _is_tileable(op: Op) -> bool:
     return any(result.used for result in op.results)
 
 
-def _groups(block: Block, tiler: Tiler) -> list[Group]:
+def _groups(block: Block, tiler: Tiler) -> list[TileGroup]:
     """In the order of their last members."""
-    groups: dict[Group, None] = {}
-    growing: dict[Value, Group] = {}
+    groups: dict[TileGroup, None] = {}
+    growing: dict[Value, TileGroup] = {}
     members: dict[Op | None, Member] = {
         op: Member(op) for op in block if isinstance(op, linalg.Generic) and _is_tileable(op)
     }
@@ -79,9 +79,9 @@ def _groups(block: Block, tiler: Tiler) -> list[Group]:
         close(op.captures() if op.regions else [])
         if (member := members.get(op)) is None or _is_pack(member, members):
             close(list(op.args))
-            groups.update({Group.of(member): None} if member else {})
+            groups.update({TileGroup.of(member): None} if member else {})
             continue
-        group = Group.of(member)
+        group = TileGroup.of(member)
         makers = filter(None, [members.get(value.op) for value in op.args])
         group.packs = [maker for maker in makers if _is_pack(maker, members)]
         for producer in dict.fromkeys(filter(None, map(growing.get, op.args))):
@@ -102,7 +102,7 @@ def _is_pack(member: Member, members: dict[Op | None, Member]) -> bool:
     return c is not None and c.op.args[c.b] is op.result and is_copy(op)
 
 
-def _tile(b: Builder, group: Group, tiler: Tiler) -> bool:
+def _tile(b: Builder, group: TileGroup, tiler: Tiler) -> bool:
     axes = tiler.ordered(group)
     sizes = tiler.for_threads(group, axes)
     if all(size == axis.size for axis, size in zip(axes, sizes)):
@@ -119,7 +119,7 @@ def _tile(b: Builder, group: Group, tiler: Tiler) -> bool:
     return True
 
 
-def _adopts(group: Group, pack: Member, axes: list[Axis], sizes: list[int]) -> bool:
+def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int]) -> bool:
     """Have each tile pack its own part of an operand, if that is small and seldom repeated."""
     member, c = next(pair for pair in group.contractions if pair[0].op is pack.op.result.only_user)
     if not pack.op.args[-1].made_by(tensor.Empty):
@@ -142,9 +142,9 @@ def _adopts(group: Group, pack: Member, axes: list[Axis], sizes: list[int]) -> b
     return True
 
 
-def _regrouped(ops: list[linalg.Generic]) -> Group:
+def _regrouped(ops: list[linalg.Generic]) -> TileGroup:
     """Each op but the last feeds a later one, so they join from the end."""
-    group = Group.of(Member(ops[-1]))
+    group = TileGroup.of(Member(ops[-1]))
     for op in reversed(ops[:-1]):
-        group = Group.of(Member(op)).joined(group)
+        group = TileGroup.of(Member(op)).joined(group)
     return group

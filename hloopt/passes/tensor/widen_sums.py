@@ -4,13 +4,13 @@
 # ///
 """In bf16, 256 + 1 is 256. Each such output of a linalg op gets an f32 temporary instead."""
 
+from hloopt.analysis.combiners import accumulator, combiner_of, is_short_sum
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
+from hloopt.emit.structured import generalize
 from hloopt.emit.temporaries import converted_into, release, temporary_like
-from hloopt.ir.combiners import accumulator, combiner_of, is_short_sum
-from hloopt.passes.preprocess.linalg_generalize_named_ops import generalize
 
 
 def run(module: Module) -> bool:

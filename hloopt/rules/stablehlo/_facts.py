@@ -6,11 +6,11 @@ from itertools import product
 from operator import add, and_, mul, sub
 from typing import Any
 
+from hloopt.analysis.trip_counts import counter_of
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
-from hloopt.ir.trip_counts import counter_of
 from hloopt.rewrite import NINF, NNAN, NSZ, Assumptions, splat_of
 from hloopt.rewrite.assumptions import EXACT
 from hloopt.rules.stablehlo._folding import REARRANGING

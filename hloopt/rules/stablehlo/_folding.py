@@ -2,12 +2,12 @@
 
 from typing import Any, cast
 
+from hloopt.analysis.cost import flops
 from hloopt.core import attributes
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.errors import Error
-from hloopt.ir.cost import flops
 from hloopt.rewrite import constant_of
 from hloopt.rewrite.builder import Context
 from hloopt.rules.stablehlo._patterns import is_splat, size_of, source

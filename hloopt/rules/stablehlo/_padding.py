@@ -9,7 +9,7 @@ from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import Either, Is, Rule
 from hloopt.rewrite.patterns import Bindings, Pattern
-from hloopt.rewrite.rules import Case, Outcome
+from hloopt.rewrite.rules import Outcome, RuleCase
 from hloopt.rules.stablehlo._builder import Builder, rule
 from hloopt.rules.stablehlo._patterns import Plain, Reshape, source
 from hloopt.rules.stablehlo._windows import Window
@@ -83,7 +83,7 @@ def pad_rule(pattern: Is | Either, **options: Any) -> Callable[[Callable[..., Ou
     return define
 
 
-def _behind_reshape(cases: list[Case], b: Builder, op: Op) -> Value | None:
+def _behind_reshape(cases: list[RuleCase], b: Builder, op: Op) -> Value | None:
     for stand_in in _stand_ins(b, op):
         for _, pattern, function in cases:
             found: Bindings = {}

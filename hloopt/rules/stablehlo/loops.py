@@ -6,10 +6,10 @@ an op out of a loop, and no rule does the opposite.
 
 from collections.abc import Container, Sequence
 
+from hloopt.analysis.cost import flops
+from hloopt.analysis.trip_counts import trip_count
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import stablehlo as hlo
-from hloopt.ir.cost import flops
-from hloopt.ir.trip_counts import trip_count
 from hloopt.rewrite import Is, Splat, splat_of
 from hloopt.rewrite.patterns import has_foreign_attributes
 from hloopt.rules._regions import drop_needless_results, inline

@@ -1,8 +1,8 @@
-"""Running programs that launch kernels. Their host side is native code, which calls a `Session`."""
+"""Running programs that launch kernels. Their native host code calls a `DeviceSession`."""
 
+from hloopt.codegen.image import Image
 from hloopt.errors import Error
-from hloopt.runtime.gpu.session import Session
-from hloopt.runtime.image import Image
+from hloopt.runtime.gpu.session import DeviceSession
 from hloopt.runtime.kernel import Kernel
 
 
@@ -10,7 +10,7 @@ class DeviceKernel(Kernel):
     """Calls from several threads take turns on the device. The host side has no use for OpenMP."""
 
     def __init__(self, image: Image, *, threads: int | None = None) -> None:
-        self._session = Session()
+        self._session = DeviceSession()
         super().__init__(image, threads=threads)
 
     def _imports(self) -> dict[str, int]:

@@ -37,7 +37,7 @@ def open_device(backend: str) -> Device:
     return Vulkan()
 
 
-class Session:
+class DeviceSession:
     """An exception cannot pass through native code. So the first is kept, the routines then do
     nothing, and `wait` tells the program to stop."""
 

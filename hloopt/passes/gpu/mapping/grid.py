@@ -21,7 +21,7 @@ Point = dict[int, Index]
 """The counter of each loop, by the loop's position."""
 
 
-class Schedule(NamedTuple):
+class ThreadMapping(NamedTuple):
     """A way to share work among threads. The work is a run of steps that follow each other."""
 
     most_steps: int
@@ -92,7 +92,7 @@ def unravel(number: Term, loops: Sequence[int], sizes: Sequence[int]) -> Point:
 
 
 @dataclass
-class Row:
+class SharedArray:
     """A buffer that is indexed as a list is."""
 
     b: Builder
@@ -105,6 +105,8 @@ class Row:
         self.b.add(memref.Store.build(value, self.buffer, [at.value]))
 
 
-def shared_row(b: Builder, size: int, element: types.Type) -> Row:
+def shared_array(b: Builder, size: int, element: types.Type) -> SharedArray:
     """Memory that a block's threads share."""
-    return Row(b, b(memref.Alloc, (), (), to=types.memref([size], element, None, gpu.WORKGROUP)))
+    return SharedArray(
+        b, b(memref.Alloc, (), (), to=types.memref([size], element, None, gpu.WORKGROUP))
+    )

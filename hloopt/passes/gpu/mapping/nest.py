@@ -4,17 +4,18 @@ from collections.abc import Container, Sequence
 from math import prod
 from typing import Any
 
+from hloopt.analysis.aliases import fill_before
+from hloopt.analysis.combiners import combiners_of
+from hloopt.analysis.loops import covers
+from hloopt.analysis.strides import address, is_regular
 from hloopt.core.nodes import WRITES, Op, Value
 from hloopt.dialects import linalg, memref
 from hloopt.emit import Builder, Index
-from hloopt.ir.combiners import combiners_of
-from hloopt.ir.loops import address, covers, is_regular
 from hloopt.passes.gpu.buffers import accesses, root_of
 from hloopt.passes.gpu.mapping.grid import Point
-from hloopt.passes.memref.views import fill_before
 
 
-class Nest:
+class ThreadWork:
     """Emits the op's work one point at a time. Its one-element operands that are `on_host` are
     read where the builder stands now, so that the kernel gets them as numbers."""
 
@@ -39,7 +40,7 @@ class Nest:
         self.absorbed: list[Op] = [op]
         """The ops whose work it does."""
         self._fills: dict[int, Value] = {}
-        self._epilogue: Nest | None = None
+        self._epilogue: ThreadWork | None = None
         self._unstored: list[Value] = []
 
     def count(self, loops: Sequence[int]) -> int:
@@ -76,7 +77,7 @@ class Nest:
         while after and not (after.regions or after.effects & WRITES or after.may_trap):
             after = after.following
         if isinstance(after, linalg.Structured) and self._can_finish_with(after, [*whole.values()]):
-            self._epilogue = Nest(self.b.move_before(after), after, self._on_host)
+            self._epilogue = ThreadWork(self.b.move_before(after), after, self._on_host)
             self.absorbed.append(after)
             self._unstored = [
                 buffer

@@ -8,7 +8,7 @@ from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
     THREADS,
     Point,
-    Schedule,
+    ThreadMapping,
     below,
     ceil_div,
     counter,
@@ -18,10 +18,10 @@ from hloopt.passes.gpu.mapping.grid import (
     unravel,
     when,
 )
-from hloopt.passes.gpu.mapping.nest import Nest
+from hloopt.passes.gpu.mapping.nest import ThreadWork
 
 
-def for_each_point(nest: Nest, work: Callable[[Point], None]) -> None:
+def for_each_point(nest: ThreadWork, work: Callable[[Point], None]) -> None:
     """Neighbouring threads write neighbouring elements."""
     threads = min(THREADS, power_of_two(nest.points))
     blocks = ceil_div(nest.points, threads)
@@ -34,7 +34,7 @@ def for_each_point(nest: Nest, work: Callable[[Point], None]) -> None:
     launch(nest.b, blocks, threads, kernel)
 
 
-def by_points(nest: Nest) -> Schedule:
+def by_points(nest: ThreadWork) -> ThreadMapping:
     """A thread takes its reduction's steps in order, so any body will do."""
     b = nest.b
 
@@ -49,4 +49,6 @@ def by_points(nest: Nest) -> Schedule:
             loop.carried = either(has_work, lambda: nest.fold(step, totals), totals)
         nest.finish(point, loop.carried)
 
-    return Schedule(MOST_STEPS, lambda *run: for_each_point(nest, lambda point: work(point, *run)))
+    return ThreadMapping(
+        MOST_STEPS, lambda *run: for_each_point(nest, lambda point: work(point, *run))
+    )

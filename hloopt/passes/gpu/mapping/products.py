@@ -2,29 +2,29 @@
 
 from collections.abc import Callable, Sequence
 
+from hloopt.analysis.contraction import DEEPEST, Contraction, contraction_of
 from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import gpu, math
 from hloopt.emit import Index, Term
 from hloopt.emit.sums import even_blocks, summing_loop
-from hloopt.ir.contraction import DEEPEST, Contraction, contraction_of
 from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
     THREADS,
     Point,
-    Row,
-    Schedule,
+    SharedArray,
+    ThreadMapping,
     below,
     both,
     ceil_div,
     counter,
     either,
     launch,
-    shared_row,
+    shared_array,
     unravel,
     when,
 )
-from hloopt.passes.gpu.mapping.nest import Nest
+from hloopt.passes.gpu.mapping.nest import ThreadWork
 
 _SIDE = 16
 """A block is a square of threads, and takes as many steps of K at once."""
@@ -34,20 +34,22 @@ _THINNEST = 4
 """With fewer rows or steps, a tile would be nearly all padding."""
 
 
-def by_tiles(nest: Nest) -> Schedule | None:
+def by_tiles(nest: ThreadWork) -> ThreadMapping | None:
     product = contraction_of(nest.op)
     if product is None or not types.is_float(nest.op.args[-1].type):
         return None
     if min(product.count(product.m), nest.steps) < _THINNEST:
         return None
-    return Schedule(MOST_STEPS, lambda *run: _tiled_product(nest, product, *run))
+    return ThreadMapping(MOST_STEPS, lambda *run: _tiled_product(nest, product, *run))
 
 
 class _Panel:
     """One factor's part of a block's tile in shared memory: `_SIDE` steps of K, by its rows of
     A or its columns of B. A convolution's windows are gathered as they are loaded."""
 
-    def __init__(self, nest: Nest, operand: int, loops: Sequence[int], padding: float) -> None:
+    def __init__(
+        self, nest: ThreadWork, operand: int, loops: Sequence[int], padding: float
+    ) -> None:
         self.nest, self.operand, self.loops = nest, operand, loops
         self.length = nest.count(loops)
         self.registers = min(_MOST_REGISTERS, ceil_div(self.length, _SIDE))
@@ -64,7 +66,7 @@ class _Panel:
 
     def load(
         self,
-        memory: Row,
+        memory: SharedArray,
         thread: Term,
         tile: Term,
         along_k: Callable[[Term], tuple[Point, Term | None]],
@@ -85,11 +87,11 @@ class _Panel:
 
         return either(inside, read, [self.padding])[0]
 
-    def fragment(self, memory: Row, k: Term, own: Term) -> list[Value]:
+    def fragment(self, memory: SharedArray, k: Term, own: Term) -> list[Value]:
         return [memory[k * self.pitch + own + at * _SIDE] for at in range(self.registers)]
 
 
-def _tiled_product(nest: Nest, product: Contraction, first: Index, steps: int) -> None:
+def _tiled_product(nest: ThreadWork, product: Contraction, first: Index, steps: int) -> None:
     # Partial sums take registers, so only a deep product has them.
     b, sums = nest.b, nest.combiners if nest.steps > DEEPEST else []
     rounds, blocks = even_blocks(ceil_div(steps, _SIDE), sums)
@@ -98,7 +100,7 @@ def _tiled_product(nest: Nest, product: Contraction, first: Index, steps: int) -
     rows, columns = panels
 
     def kernel(block: Term, thread: Term) -> None:
-        memories = [shared_row(b, _SIDE * panel.pitch, panel.padding.type) for panel in panels]
+        memories = [shared_array(b, _SIDE * panel.pitch, panel.padding.type) for panel in panels]
         tiles = block / columns.tiles % rows.tiles, block % columns.tiles
         batch = unravel(block / (rows.tiles * columns.tiles), product.batch, nest.sizes)
         owns = thread / _SIDE, thread % _SIDE

@@ -7,13 +7,13 @@ from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, gpu, memref
 from hloopt.emit import Index, Term
+from hloopt.emit.buffers import allocate
 from hloopt.emit.sums import even_blocks, summing_loop
-from hloopt.passes.bufferize.buffers import allocate
 from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
     THREADS,
-    Row,
-    Schedule,
+    SharedArray,
+    ThreadMapping,
     below,
     both,
     ceil_div,
@@ -21,11 +21,11 @@ from hloopt.passes.gpu.mapping.grid import (
     either,
     launch,
     power_of_two,
-    shared_row,
+    shared_array,
     unravel,
     when,
 )
-from hloopt.passes.gpu.mapping.nest import Nest
+from hloopt.passes.gpu.mapping.nest import ThreadWork
 
 _WARP = 32
 _ENOUGH_THREADS = 1 << 15
@@ -50,7 +50,7 @@ _IDENTITIES: dict[type[Op], Callable[[int], float]] = {
 Totals = Sequence[Value]
 
 
-def by_teams(nest: Nest) -> Schedule | None:
+def by_teams(nest: ThreadWork) -> ThreadMapping | None:
     """A team reads a row together. Across rows, teams serve only to make enough threads."""
     if nest.steps < _WARP or (combiners := _combiners(nest)) is None:
         return None
@@ -59,10 +59,10 @@ def by_teams(nest: Nest) -> Schedule | None:
         return None
     side_by_side = 1 if along_rows else min(_WARP, power_of_two(nest.points))
     lanes = min(THREADS // side_by_side, power_of_two(nest.steps // _FEWEST_STEPS))
-    return Schedule(MOST_STEPS * lanes, _Reduction(nest, combiners, lanes, along_rows).launch)
+    return ThreadMapping(MOST_STEPS * lanes, _Reduction(nest, combiners, lanes, along_rows).launch)
 
 
-def _combiners(nest: Nest) -> list[type[Op]] | None:
+def _combiners(nest: ThreadWork) -> list[type[Op]] | None:
     """For each output, the op that alone brings its total up to date, if order is nothing to it."""
     block, found = nest.op.block, []
     for at, yielded in zip(nest.outputs, block.last.args):
@@ -76,7 +76,9 @@ def _combiners(nest: Nest) -> list[type[Op]] | None:
 
 
 class _Reduction:
-    def __init__(self, nest: Nest, combiners: list[type[Op]], lanes: int, along_rows: bool) -> None:
+    def __init__(
+        self, nest: ThreadWork, combiners: list[type[Op]], lanes: int, along_rows: bool
+    ) -> None:
         self.b, self.nest, self.combiners = nest.b, nest, combiners
         self.lanes, self.along_rows = lanes, along_rows
         self.elements = [value.element for value in nest.op.outputs]
@@ -100,7 +102,9 @@ class _Reduction:
         if parts < 2:
             return self._teams(points, steps, fold, finish)
         share = ceil_div(steps, parts)
-        rows = [Row(b, allocate(b, types.memref([parts * points], e))) for e in self.elements]
+        rows = [
+            SharedArray(b, allocate(b, types.memref([parts * points], e))) for e in self.elements
+        ]
 
         def fold_part(number: Term, step: Term, totals: Totals) -> Totals:
             step += number / points * share
@@ -136,7 +140,7 @@ class _Reduction:
         ]
 
         def kernel(block: Term, thread: Term) -> None:
-            rows = [shared_row(b, THREADS, element) for element in self.elements]
+            rows = [shared_array(b, THREADS, element) for element in self.elements]
             lane = thread / apart % lanes
             number = block * teams + (thread / lanes if self.along_rows else thread % teams)
             inside = below(number, points, blocks * teams)
@@ -161,6 +165,6 @@ class _Reduction:
         launch(b, blocks, THREADS, kernel)
 
 
-def _store(rows: Sequence[Row], at: Term, totals: Totals) -> None:
+def _store(rows: Sequence[SharedArray], at: Term, totals: Totals) -> None:
     for row, total in zip(rows, totals):
         row[at] = total

@@ -8,13 +8,13 @@ from collections.abc import Container
 from math import prod
 from typing import Any
 
+from hloopt.analysis.trip_counts import trip_count
 from hloopt.core.nodes import READS, Op, Value
 from hloopt.dialects import arith, linalg, memref, scf
 from hloopt.emit import Builder, Index
-from hloopt.ir.trip_counts import trip_count
 from hloopt.passes.gpu.buffers import accesses, is_view, root_of
-from hloopt.passes.gpu.mapping.grid import MOST_STEPS, Point, Schedule
-from hloopt.passes.gpu.mapping.nest import Nest
+from hloopt.passes.gpu.mapping.grid import MOST_STEPS, Point, ThreadMapping
+from hloopt.passes.gpu.mapping.nest import ThreadWork
 from hloopt.passes.gpu.mapping.points import for_each_point
 
 
@@ -57,7 +57,7 @@ def _stays_put(window: Value, loop: Op) -> bool:
     return True
 
 
-def update_schedule(b: Builder, loop: scf.For, update: linalg.Structured) -> Schedule:
+def update_schedule(b: Builder, loop: scf.For, update: linalg.Structured) -> ThreadMapping:
     """Its steps are the trips of the outermost loop."""
     start, stride = map(arith.constant_of, (loop.lower_bound, loop.step))
 
@@ -73,10 +73,10 @@ def update_schedule(b: Builder, loop: scf.For, update: linalg.Structured) -> Sch
                 (twin,) = (op for op in inner if isinstance(op, linalg.Structured))
                 assert twin.parent is not None
                 with b.inside(twin.parent, twin):
-                    nest = Nest(b, twin, ())
+                    nest = ThreadWork(b, twin, ())
                     nest.finish(point, nest.step(point, {}))
                 twin.remove()
 
-        for_each_point(Nest(b, update, ()), work)
+        for_each_point(ThreadWork(b, update, ()), work)
 
-    return Schedule(MOST_STEPS // _inner_steps(loop), launch)
+    return ThreadMapping(MOST_STEPS // _inner_steps(loop), launch)

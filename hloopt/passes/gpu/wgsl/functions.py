@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable
 from math import prod
 from typing import Any
 
+from hloopt.analysis.symbols import symbol_table
+from hloopt.analysis.trip_counts import trip_count
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Form, Op, Value
 from hloopt.dialects import func, gpu, memref, scf
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.errors import Error
-from hloopt.ir.symbols import symbol_table
-from hloopt.ir.trip_counts import trip_count
 from hloopt.passes.gpu.buffers import is_shared
 from hloopt.passes.gpu.wgsl.expressions import from_bits, template, to_bits, type_text, word
 

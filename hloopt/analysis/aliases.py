@@ -1,0 +1,63 @@
+"""Which memrefs share memory."""
+
+from hloopt.core import types
+from hloopt.core.nodes import Op, Value
+from hloopt.dialects import linalg, memref
+
+RESHAPES = (memref.ExpandShape, memref.CollapseShape)
+VIEWS = (
+    *RESHAPES,
+    memref.Subview,
+    memref.Cast,
+    memref.ReinterpretCast,
+    memref.View,
+    memref.Transpose,
+    memref.Reshape,
+)
+
+
+def escapes(buffer: Value) -> bool:
+    """Whether it, or a view of it, may go on under another name."""
+    for user in buffer.users:
+        if isinstance(user, (*VIEWS, memref.ExtractStridedMetadata)):
+            if escapes(user.results[0]):
+                return True
+        elif (
+            user.terminator
+            or user.name == "bufferization.dealloc"
+            or any(types.is_memref(result.type) for result in user.results)
+            or (isinstance(user, memref.Store) and user.value is buffer)
+        ):
+            return True
+    return False
+
+
+def base_of(buffer: Value) -> Value:
+    """The buffer that this is, or is a view of."""
+    while isinstance(buffer.op, VIEWS):
+        buffer = buffer.op.args[0]
+    return buffer
+
+
+def fill_before(op: Op, buffer: Value) -> linalg.Fill | None:
+    """The fill of `buffer` that nothing can see before `op` does."""
+    if op.args.count(buffer) > 1:
+        return None
+    earlier = op.preceding
+    while earlier is not None:
+        if isinstance(earlier, linalg.Fill):
+            if earlier.outputs[0] is buffer:
+                return earlier if earlier.inputs[0].type is buffer.element else None
+            if not _are_distinct(earlier.outputs[0], buffer):
+                return None
+        elif earlier.regions or (earlier.effects and not isinstance(earlier, memref.Alloc)):
+            return None
+        earlier = earlier.preceding
+    return None
+
+
+def _are_distinct(one: Value, other: Value) -> bool:
+    """Whether they are two outputs of one op, which may not overlap."""
+    return any(
+        {one, other} <= set(user.outputs) for user in one.users if isinstance(user, linalg.Generic)
+    )

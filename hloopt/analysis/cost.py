@@ -1,0 +1,153 @@
+"""The arithmetic and the memory traffic of ops. They are told by name, to import no dialect.
+
+A multiply-add is two operations and any function of one element is one. An op reads its operands
+and writes its results once, as if nothing were fused. A dynamic size counts as zero.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from math import log2, prod
+from typing import Any
+
+from hloopt.analysis.symbols import symbol_table
+from hloopt.analysis.trip_counts import BRANCHES, trip_count
+from hloopt.core import types
+from hloopt.core.nodes import Op, Value
+
+
+@dataclass(frozen=True)
+class Cost:
+    flops: int = 0
+    bytes: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.flops + other.flops, self.bytes + other.bytes)
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return self + other * -1
+
+    def __mul__(self, times: int) -> "Cost":
+        return Cost(self.flops * times, self.bytes * times)
+
+
+FREE = Cost()
+
+
+def elements(value: Value) -> int:
+    return prod(value.shape) if types.is_static(value.type) else 0
+
+
+def _dot(op: Any) -> int:
+    summed = prod(op.lhs.shape[axis] for axis in op.numbers.lhs_contracting_dimensions)
+    return 2 * elements(op.result) * int(max(0, summed))
+
+
+def _convolution(op: Any) -> int:
+    outputs = op.rhs.shape[op.dimension_numbers.kernel_output_feature_dimension]
+    taps = elements(op.rhs) // max(1, outputs) / prod(op.window.base_dilations)
+    return int(2 * elements(op.result) * taps)
+
+
+def _n_log_n(value: Value, length: int) -> int:
+    return int(elements(value) * log2(max(1, length)))
+
+
+_FLOPS: dict[str, Callable[[Any], int]] = {
+    "dot": _dot,
+    "dot_general": _dot,
+    "convolution": _convolution,
+    "reduce": lambda op: sum(map(elements, op.inputs)),
+    "reduce_window": lambda op: sum(map(elements, op.results)) * prod(op.window.sizes),
+    "select_and_scatter": lambda op: elements(op.args[1]) * prod(op.window.sizes),
+    "scatter": lambda op: elements(op.args[-1]),
+    "map": lambda op: elements(op.result),
+    "sort": lambda op: _n_log_n(op.args[0], op.args[0].shape[op.dimension]),
+    "fft": lambda op: 5 * _n_log_n(op.result, prod(op.fft_length)),
+    "cholesky": lambda op: elements(op.result) * op.result.shape[-1] // 3,
+    "triangular_solve": lambda op: elements(op.result) * op.args[0].shape[-1],
+}
+_READS_WHAT_IT_WRITES = {"slice", "dynamic_slice", "gather"}
+_NO_TRAFFIC = {"reshape", "return", "optimization_barrier", "while", "if", "case", "composite"}
+
+
+def flops(op: Any) -> int:
+    """The operations of one op, without those of the loops or functions that it runs."""
+    dialect, _, name = op.name.partition(".")
+    if dialect == "stablehlo" and name in _FLOPS:
+        return _FLOPS[name](op)
+    if dialect == "linalg" and hasattr(op, "loop_sizes"):
+        return prod(max(0, size) for size in op.loop_sizes()) * sum(map(flops, op.block))
+    if dialect == "xsmm" and name.endswith("gemm"):
+        return 2 * elements(op.a) * int(max(0, op.c.shape[1]))
+    if dialect in ("arith", "math", "complex"):
+        is_arithmetic = op.args and op.results and types.kind_of(op.result.type) in ("f", "c")
+        return elements(op.result) * (1 + (name == "fma")) if is_arithmetic else 0
+    is_elementwise = dialect in ("stablehlo", "chlo") and hasattr(op, "result_element")
+    return elements(op.result) * (1 + (name == "fma")) if is_elementwise else 0
+
+
+def traffic(op: Op) -> int:
+    """The bytes that one op on tensors or buffers reads and writes."""
+    dialect, _, name = op.name.partition(".")
+    if dialect not in ("stablehlo", "chlo", "linalg") or op.is_constant or name in _NO_TRAFFIC:
+        return 0
+    values: Iterable[Value] = (*op.args, *op.results)
+    if dialect == "linalg":
+        values = () if name in ("yield", "index") else op.args
+    elif name in _READS_WHAT_IT_WRITES:
+        values = op.results * 2
+    elif name == "dynamic_update_slice":
+        values = op.args[1:2] * 2
+    return sum(elements(value) * types.byte_width(value.type) for value in values)
+
+
+def total_cost(ops: Iterable[Op]) -> Cost:
+    """Of the ops themselves, each once."""
+    return sum((Cost(flops(op), traffic(op)) for op in ops), FREE)
+
+
+def function_cost(function: Op, symbols: Mapping[str, Op]) -> Cost:
+    """Of one call. A loop runs once if its count is not known, and the dearest branch is taken."""
+    return _Estimate(symbols).of_function(function)
+
+
+def cost_of(module: Op) -> Cost:
+    """Of one call to each public function."""
+    symbols = symbol_table(module)
+    estimate = _Estimate(symbols)
+    public = [op for op in symbols.values() if getattr(op, "is_public", False)]
+    return sum(map(estimate.of_function, public), FREE)
+
+
+class _Estimate:
+    def __init__(self, symbols: Mapping[str, Op]) -> None:
+        self._symbols = symbols
+        self._known: dict[Op, Cost] = {}
+
+    def of_function(self, function: Op) -> Cost:
+        """Callees come first, without recursion: a chain of calls may be long."""
+        pending, entered = [function], set()
+        while pending:
+            if (top := pending[-1]) not in entered:
+                entered.add(top)
+                callees = filter(None, map(self._callee, top.descendants()))
+                pending += [op for op in callees if op not in entered and op not in self._known]
+            elif pending.pop() not in self._known:
+                self._known[top] = self._of(top)
+        return self._known[function]
+
+    def _callee(self, op: Any) -> Op | None:
+        field = {"func.call": "callee", "stablehlo.composite": "decomposition"}.get(op.name)
+        return self._symbols.get(getattr(op, field)) if field else None
+
+    def _of(self, op: Op) -> Cost:
+        if callee := self._callee(op):
+            return self._known.get(callee, FREE)
+        own = total_cost([op])
+        if own != FREE or not op.regions:
+            return own
+        parts = [sum((self._of(o) for block in r for o in block), FREE) for r in op.regions]
+        if op.name in BRANCHES:
+            return max(parts, key=lambda cost: (cost.flops, cost.bytes))
+        trips = trip_count(op)
+        return sum(parts, FREE) * (1 if trips is None else trips)

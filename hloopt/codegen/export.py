@@ -1,0 +1,152 @@
+"""Code for other tools: LLVM IR, assembly, an object, or a shared library and its C header."""
+
+import os
+import re
+import shlex
+import subprocess
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hloopt.analysis.symbols import symbol_table
+from hloopt.codegen import backend, interface
+from hloopt.codegen.image import OPENMP_CALLS, Image, Slot
+from hloopt.codegen.runtime_library import float_state
+from hloopt.codegen.translation import Translator, is_defined
+from hloopt.conversion.to_llvm.code import Unit
+from hloopt.core.nodes import Op
+from hloopt.core.process import room_to_work
+from hloopt.dialects import llvm
+from hloopt.dialects.builtin import Module
+from hloopt.errors import Error
+from hloopt.targets.target import host, recorded_target
+
+_C_TYPES = {"float32": "float", "float64": "double", "bool": "bool"}
+
+
+def emit(module: Module, form: str, opt_level: int) -> bytes:
+    with room_to_work():
+        unit, target = Unit.over(module), recorded_target(module) or host()
+        symbols = unit.symbols
+        public = [name for name, op in symbols.items() if _is_public(op)]
+        exported = _c_names(module) if form == "shared" else {name: name for name in public}
+        if target.architecture in float_state.DEFAULTS:
+            float_state.isolate(unit, _called_from_outside(module), target)
+        text = Translator(symbols, target, exported).module_text(symbols)
+    if form != "shared":
+        return backend.generate(text, target, opt_level, form)
+    threaded = any(name in symbols for name in OPENMP_CALLS)
+    return _link(backend.generate(text, target, opt_level), ["-lm", *["-lgomp"] * threaded])
+
+
+def _is_public(op: Op) -> bool:
+    return is_defined(op) and getattr(op, "linkage", "external") == "external"
+
+
+def _called_from_outside(module: Module) -> list[llvm.Func]:
+    """The public functions, and those that OpenMP's threads are given."""
+    given = {op.global_name for op in module.find(llvm.AddressOf)}
+    return [
+        op
+        for op in module.find(llvm.Func)
+        if is_defined(op) and not op.is_variadic and (_is_public(op) or op.sym_name in given)
+    ]
+
+
+def _c_names(module: Module) -> dict[str, str]:
+    """A prefix keeps `@main` from being the C program's own."""
+    names: dict[str, str] = {}
+    declared = {name for name, op in symbol_table(module).items() if not is_defined(op)}
+    for op in module.block:
+        if isinstance(op, llvm.Func) and _is_public(op):
+            name = "hloopt_" + re.sub(r"\W", "_", op.sym_name, flags=re.ASCII)
+            if name in names.values():
+                raise op.error(f"would be {name} in C, and so would an earlier function")
+            if name in declared:
+                raise op.error(f"would be {name} in C, which the module declares as another symbol")
+            names[op.sym_name] = name
+    return names
+
+
+def _link(code: bytes, libraries: list[str]) -> bytes:
+    compiler = shlex.split(os.environ.get("CC") or "cc")
+    advice = "install a C compiler for the target and name it in CC, or use --emit=obj"
+    with TemporaryDirectory() as folder:
+        source, library = Path(folder, "program.o"), Path(folder, "program.so")
+        source.write_bytes(code)
+        command = [*compiler, "-shared", str(source), "-o", str(library), *libraries]
+        try:
+            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        except OSError as error:
+            raise Error(f"cannot run the linker: {error}", notes=[advice]) from None
+        if done.returncode:
+            raise Error("the linker failed", notes=[*done.stderr.splitlines()[:4], advice])
+        return library.read_bytes()
+
+
+def header(module: Module) -> str:
+    lines = [
+        "/* Arrays are dense and row-major. Results must not overlap arguments. A workspace is",
+        "   64-byte aligned scratch memory, which no two calls may use at once. */",
+        "#pragma once",
+        "#include <stdbool.h>",
+        "#include <stdint.h>",
+        '#ifdef __cplusplus\nextern "C" {\n#endif',
+    ]
+    symbols = symbol_table(module)
+    declarations, workspaces = [], {}
+    for symbol, name in _c_names(module).items():
+        function = symbols[symbol]
+        assert isinstance(function, llvm.Func)
+        image = interface.describe(function)
+        declarations += ["", _declaration(function, image, name)]
+        if image.workspace is not None:
+            workspaces[name] = image.workspace
+    lines += ["", *_macros(workspaces)] * bool(workspaces) + declarations
+    return "\n".join([*lines, "", "#ifdef __cplusplus\n}\n#endif\n"])
+
+
+def _macros(workspaces: dict[str, int]) -> list[str]:
+    """Names that differ only in case share the macro in capitals, which is enough for any of them.
+    Each also gets one in its own spelling."""
+    sizes: dict[str, int] = {}
+    sharers = Counter(name.upper() for name in workspaces)
+    for name, size in workspaces.items():
+        own = "HLOOPT_" + name.removeprefix("hloopt_")
+        for stem in [name.upper(), own] if sharers[name.upper()] > 1 else [name.upper()]:
+            sizes[stem] = max(size, sizes.get(stem, 0))
+    return [f"#define {stem}_WORKSPACE_BYTES {size}" for stem, size in sizes.items()]
+
+
+def _declaration(function: llvm.Func, image: Image, name: str) -> str:
+    returned = [slot for slot in image.outputs if slot.returned]
+    if returned[1:] or any(slot.placement is not None for slot in returned):
+        raise function.error("has no C declaration: it returns a buffer, or several values")
+    parameters = [
+        *(_parameter(slot, f"arg{i}", not slot.mutable) for i, slot in enumerate(image.inputs)),
+        *(_parameter(s, f"out{i}", False) for i, s in enumerate(image.outputs) if not s.returned),
+    ]
+    if image.workspace is not None:
+        parameters.append("void *workspace")
+    listed = ",".join(f"\n    {parameter}" for parameter in parameters) or "void"
+    return f"{_c_type(returned[0]) if returned else 'void'} {name}({listed});"
+
+
+def _parameter(slot: Slot, name: str, constant: bool) -> str:
+    if slot.placement is None:
+        return f"{_c_type(slot)} {name}"
+    sizes = "".join(f"{'?' if size is None else size} x " for size in slot.shape)
+    dims = range(len(slot.shape))
+    roles = ["offset", *(f"size{dim}" for dim in dims), *(f"stride{dim}" for dim in dims)]
+    extras = [f", int64_t {name}_{role}" for role, n in zip(roles, slot.placement) if n is None]
+    return (
+        f"{'const ' * constant}{_c_type(slot)} *{name} /* {sizes}{slot.dtype} */{''.join(extras)}"
+    )
+
+
+def _c_type(slot: Slot) -> str:
+    """A type that C lacks is declared as its bits, or if complex as its parts."""
+    element = slot.element
+    if element.kind == "c":
+        return _C_TYPES[f"float{4 * element.itemsize}"]
+    return _C_TYPES.get(slot.dtype, f"{'u' * (element.kind != 'i')}int{8 * element.itemsize}_t")

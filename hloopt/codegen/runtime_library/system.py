@@ -1,0 +1,131 @@
+"""All in the runtime's native code that depends on the operating system: stacks, threads, signals.
+
+The rest uses only what POSIX spells the same everywhere.
+"""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+from hloopt.codegen.runtime_library.records import OPAQUE, this_process
+from hloopt.codegen.runtime_library.routines import Cell, Routine, Word, routine, succeeded
+from hloopt.core.types import i32
+from hloopt.dialects import llvm
+from hloopt.emit import Term
+from hloopt.targets.target import host
+
+SPINS, YIELDS = 1 << 10, 1 << 12
+"""An idle worker pauses for some tens of microseconds, and yields for a millisecond or two."""
+_PAUSES = {"x86_64": "llvm.x86.sse2.pause", "aarch64": "llvm.aarch64.hint"}
+_MOST_STACK = 1 << 30
+"""With `ulimit -s unlimited`, an endless recursion would otherwise take all memory."""
+
+
+def pause(r: Routine, waited: Term) -> None:
+    with r.when(waited < SPINS):
+        if (name := _PAUSES.get(architecture := host().architecture)) is not None:
+            which = [r.b.constant(1, i32)] * (architecture == "aarch64")
+            r.b.add(llvm.CallIntrinsic.build(which, types=(), intrin=name, op_bundle_sizes=()))
+    with r.when(waited >= SPINS):
+        r.call("sched_yield")
+
+
+def wait_while(r: Routine, condition: Callable[[], Term]) -> None:
+    def step(waited: Term) -> Sequence[Word]:
+        pause(r, waited)
+        return [waited + 1]
+
+    r.repeat([0], lambda _: condition(), step)
+
+
+@routine
+def start_thread(r: Routine, function: Term, argument: Term, stack: Term) -> Word:
+    """Returns the thread, or null if the system refuses."""
+    settings, thread = r.stack(OPAQUE), Cell(r, r.stack(8))
+    r.call("pthread_attr_init", settings)
+    sized = succeeded(r.call("pthread_attr_setstacksize", settings, stack + 0xFFFF & ~0xFFFF))
+    started = r.choose(
+        sized,
+        lambda: succeeded(r.call("pthread_create", thread.address, settings, function, argument)),
+    )
+    r.call("pthread_attr_destroy", settings)
+    return r.choose(started, thread.get)
+
+
+@routine
+def find_stack_floor(r: Routine) -> Word:
+    """The lowest address that this thread's stack may reach; the highest of all if not known."""
+    thread = r.call("pthread_self")
+    if sys.platform == "darwin":
+        size = r.call("pthread_get_stacksize_np", thread).min(_MOST_STACK)
+        return r.call("pthread_get_stackaddr_np", thread) - size
+    settings, low, span = r.stack(OPAQUE), Cell(r, r.stack(8)), Cell(r, r.stack(8))
+    with r.when(known := succeeded(r.call("pthread_getattr_np", thread, settings))):
+        r.call("pthread_attr_getstack", settings, low.address, span.address)
+        r.call("pthread_attr_destroy", settings)
+    return known.select(low.get() + (span.get() - _MOST_STACK).max(0), (1 << 63) - 1)
+
+
+@routine
+def stack_left(r: Routine) -> Word:
+    """In bytes. Each thread asks the system once, since that may read a file."""
+    here, key = r.stack(8), this_process(r).stack_key.get()
+    kept = r.call("pthread_getspecific", key)
+
+    def find() -> Term:
+        r.call("pthread_setspecific", key, floor := r.call("hloopt_find_stack_floor"))
+        return floor
+
+    return here - (kept | r.choose(kept.eq(0), find))
+
+
+# Ctrl-C. While a call watches for it, the signal is only noted, and is raised again at a poll.
+
+
+@routine
+def take_interrupt(r: Routine) -> Word:
+    """Whether Ctrl-C was pressed since this was last asked."""
+    process = this_process(r)
+    with r.when(taken := process.interrupted.change(1, 0)):
+        process.attention.add(-1)
+    return taken.select(r.word(1), 0)
+
+
+@routine
+def pass_interrupt_on(r: Routine) -> None:
+    with r.when(r.call("hloopt_take_interrupt").ne(0)):
+        r.call("raise", signal.SIGINT.value)
+
+
+@routine
+def note_interrupt(r: Routine) -> None:
+    """The signal handler. It runs on any thread, perhaps just after the watcher has gone."""
+    process = this_process(r)
+    with r.when(process.interrupted.change(0, 1)):
+        process.attention.add(1)
+    with r.when(process.watcher.get().eq(0)):
+        r.call("hloopt_pass_interrupt_on")
+
+
+@routine
+def stop_watching(r: Routine) -> None:
+    process = this_process(r)
+    r.call("sigaction", signal.SIGINT.value, process.usual_action.address, 0)
+    process.watcher.set(0)
+
+
+@routine
+def start_watching(r: Routine) -> None:
+    """Unless the process ignores Ctrl-C, or dies of it. An action starts with its handler."""
+    process, action = this_process(r), r.stack(OPAQUE)
+    with r.when(process.watcher.change(0, r.call("pthread_self"))):
+        r.call("memset", action, 0, OPAQUE)
+        Cell(r, action).set(r.address("hloopt_note_interrupt"))
+        r.call("sigaction", signal.SIGINT.value, action, process.usual_action.address)
+        usual = process.usual_action.get()
+        with r.when(usual.eq(signal.SIG_DFL.value) | usual.eq(signal.SIG_IGN.value)):
+            r.call("hloopt_stop_watching")
+
+
+def is_watching(r: Routine) -> Term:
+    return this_process(r).watcher.get().eq(r.call("pthread_self"))

@@ -1,0 +1,1 @@
+"""From one dialect to the next: the engines behind the `convert-*` and `expand-*` passes."""

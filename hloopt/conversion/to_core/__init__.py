@@ -1,0 +1,40 @@
+"""How the `expand-*` passes write each op with the few that the back end lowers."""
+
+from hloopt.core.nodes import Op
+from hloopt.core.types import Type
+from hloopt.dialects import func
+from hloopt.dialects import stablehlo as hlo
+
+_CORE = (
+    *(hlo.Elementwise, hlo.BitcastConvert, hlo.Constant, hlo.Iota),
+    *(hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose, hlo.Reverse, hlo.Slice, hlo.Pad),
+    *(hlo.Concatenate, hlo.DynamicSlice, hlo.DynamicUpdateSlice, hlo.Gather, hlo.Scatter),
+    *(hlo.Sort, hlo.Reduce, hlo.ReduceWindow, hlo.SelectAndScatter),
+    *(hlo.DotGeneral, hlo.Convolution),
+    *(hlo.While, hlo.If, hlo.Case, hlo.OptimizationBarrier),
+)
+_COMPILED_CHECKS = ("check.expect_true", "check.expect_sane")
+
+
+def asks_for_precision(op: Op) -> bool:
+    """Whether it is a dot with an algorithm, or a function with a result accuracy."""
+    asks = "algorithm" in op.properties or "result_accuracy" in op.properties
+    return asks and isinstance(op, hlo.DotGeneral | hlo.Transcendental)
+
+
+def needs_expansion(op: Op) -> bool:
+    """Whether `--expand-hlo` must expand or refuse an op."""
+    if op.name.startswith("check."):
+        return op.name not in _COMPILED_CHECKS and getattr(op, "threshold", None) is None
+    if asks_for_precision(op):
+        return True
+    ours = op.name.startswith(("stablehlo.", "sdy.", "interpreter."))
+    return ours and not (op.terminator or isinstance(op, _CORE))
+
+
+def survey(module: Op) -> tuple[list[Op], list[Type]]:
+    """An op of each form, and each type, so that a pass with nothing to do ends early."""
+    samples = {op.known_form or op.form: op for op in module.descendants()}
+    used = [type_ for form in samples for type_ in form.operand_types + form.result_types]
+    used += [type_ for op in module.block if isinstance(op, func.Func) for type_ in op.inputs]
+    return list(samples.values()), list({id(type_): type_ for type_ in used}.values())

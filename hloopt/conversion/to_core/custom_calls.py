@@ -1,0 +1,136 @@
+"""The custom calls whose meaning is known."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hloopt.analysis.symbols import symbol_table
+from hloopt.conversion.to_core.checks import CHECK_CALLS
+from hloopt.conversion.to_core.dynamic import known
+from hloopt.core.nodes import Op
+from hloopt.dialects import chlo, func
+from hloopt.dialects import stablehlo as hlo
+from hloopt.emit import stablehlo as xp
+from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.errors import NONSENSE
+from hloopt.interpreter.checks import PLACEMENT_CALLS
+from hloopt.library import linear_algebra, spectral
+from hloopt.library.expansion_table import expands
+
+
+def _option(op: hlo.CustomCall, name: str) -> int:
+    config = op.attributes.get("mhlo.backend_config", op.backend_config)
+    entries = getattr(config, "data", None)
+    entry = entries.get(name) if isinstance(entries, Mapping) else None
+    if not isinstance(number := getattr(entry, "number", None), int):
+        raise op.error(f"needs the integer '{name}' in its backend_config")
+    return number
+
+
+def _letter(op: hlo.CustomCall, name: str) -> str:
+    return chr(_option(op, name) % 128)
+
+
+def _potrf(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
+    lower = _letter(op, "uplo") == "L"
+    factor, failed = linear_algebra.cholesky_factor(a, lower)
+    rows, columns = a.positions(-2), a.positions(-1)
+    return [xp.where(rows >= columns if lower else rows <= columns, factor, a), failed + 1]
+
+
+def _trsm(op: hlo.CustomCall, a: Tensor, b: Tensor) -> list[Tensor]:
+    side, uplo, diag, how = (_letter(op, name) for name in ("side", "uplo", "diag", "trans_x"))
+    return [linear_algebra.solve(a, b, side == "L", uplo == "L", diag == "U", how)]
+
+
+def _eigh(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
+    return spectral.eigh(a, _letter(op, "uplo") == "L")
+
+
+def _svd(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
+    """The first result is LAPACK's workspace, and so are U and V in mode N."""
+    mode = _letter(op, "mode")
+    values, u, vh, info = spectral.svd(a, full=mode == "A")
+    if mode == "N":
+        u, vh = (a.like(0, unused.shape) for unused in op.results[2:4])
+    return [a, values, u, vh, info]
+
+
+def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tensor) -> list[Tensor]:
+    """The exact answer, as on XLA:CPU. JAX's comparators leave NaNs unordered, which would spoil
+    the sort. So the largest are in `top_k`'s total order, and among the least, NaNs come last."""
+    module: Op = op
+    while module.enclosing is not None:
+        module = module.enclosing
+    first = func.function_named(op, op.called_computations[0], symbol_table(module))
+    site, axis = x.site, _option(op, "reduction_dim")
+    test = first.block.last.args[0].made_by(hlo.Compare)
+    falls = test and (test.comparison_direction, test.lhs) == ("GT", first.block.args[0])
+
+    def precedes(a: Tensor, b: Tensor, *rest: Tensor) -> list[Tensor]:
+        if a.kind == "f" and falls:
+            return [
+                xp.apply(hlo.Compare, a, b, comparison_direction="GT", compare_type="TOTALORDER")
+            ]
+        [holds] = site.inline(first.block, [a, b, *rest])
+        return [holds | ((a == a) & (b != b)) if a.kind == "f" else holds]
+
+    less = site.region(first.inputs, precedes)
+    end = first.block.last  # JAX ends the function as if it were a region.
+    Site(end).make_all(func.Return, site.wrap(end.args))
+    end.remove()
+    columns = site.make_all(hlo.Sort, [x, indices], regions=[less], dimension=axis, is_stable=True)
+    return [column.cut(axis, 0, op.result.shape[axis]) for column in columns]
+
+
+def _gamma_function(op: hlo.CustomCall, x: Tensor) -> list[Tensor]:
+    if op.elementwise_op == chlo.Lgamma.name:
+        return [xp.apply(chlo.Lgamma, x)]
+    return [xp.where(x == 0, -1 / x, xp.apply(chlo.Digamma, x))]  # CHLO's is NaN there.
+
+
+def _shape_assertion(op: Op, condition: Tensor, *_: Tensor) -> list[Tensor]:
+    if (holds := known(condition.value)) is None or not holds.all():
+        raise op.error("@shape_assertion does not hold for the shapes that are known")
+    return []
+
+
+_LAPACK: dict[str, Callable[..., Any]] = {
+    "potrf": _potrf,
+    "trsm": _trsm,
+    "getrf": lambda op, a: linear_algebra.lu(a),
+    "geqrf": lambda op, a: linear_algebra.qr(a),
+    "orgqr": lambda op, a, taus: linear_algebra.reflections(a, taus),
+    "ungqr": lambda op, a, taus: linear_algebra.reflections(a, taus),
+    "gtsv": lambda op, *operands: linear_algebra.tridiagonal_solve(*operands),
+    **dict.fromkeys(("syevd", "heevd"), _eigh),
+    **dict.fromkeys(("gesdd", "gesvd"), _svd),
+}
+KNOWN_CALLS: dict[str, Callable[..., Any]] = {
+    "ApproxTopK": _approximate_top_k,
+    "shape_assertion": _shape_assertion,
+    # Older exports hold these in place of CHLO.
+    "mhlo.erf": lambda op, x: [xp.apply(chlo.Erf, x)],
+    "mhlo.tan": lambda op, x: [xp.tan(x)],
+    "mhlo.topk": lambda op, x: x.site.make_all(chlo.TopK, x, k=op.result.shape[-1]),
+}
+KNOWN_CALLS |= {f"lapack_{t}{name}_ffi": call for name, call in _LAPACK.items() for t in "sdcz"}
+KNOWN_CALLS |= dict.fromkeys(hlo.ELEMENTWISE_CALLS, _gamma_function)
+KNOWN_CALLS |= CHECK_CALLS
+KNOWN_CALLS |= dict.fromkeys(PLACEMENT_CALLS, lambda op, *operands: operands[: len(op.results)])
+
+
+@expands(hlo.CustomCall)
+def custom_call(op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
+    """No verifier knows what these take and give, so check all that was built from them."""
+    previous, misfit = op.preceding, f"@{op.call_target_name} is not in the form that JAX gives it"
+    try:
+        results = list(KNOWN_CALLS[op.call_target_name](op, *operands))
+        built: Op | None = op
+        while (built := built and built.preceding) is not None and built is not previous:
+            for inner in (*built.descendants(), built):
+                inner.check()
+    except NONSENSE as fault:
+        raise op.error(misfit) from fault
+    if [x.value.type for x in results] != hlo.types_of(op.results):
+        raise op.error(misfit)
+    return results

@@ -1,0 +1,42 @@
+"""A `jax.export` for several platforms holds the calls of each, and picks by its first argument."""
+
+from hloopt.conversion.to_core.custom_calls import KNOWN_CALLS
+from hloopt.core import types
+from hloopt.core.nodes import Op
+from hloopt.dialects import arith, cf, func, tensor
+from hloopt.dialects import stablehlo as hlo
+from hloopt.dialects.builtin import Module
+from hloopt.emit.stablehlo import Site
+
+
+def trap_other_platforms(module: Module) -> bool:
+    """Turn each unknown custom call in a platform's branch into a failure when it is reached."""
+    if not any(isinstance(op, func.Func) and _takes_platform(op) for op in module.block):
+        return False
+    calls = [op for op in module.find(hlo.CustomCall) if _is_foreign(op)]
+    for op in calls:
+        site = Site(op)
+        never = site.make(tensor.Extract, site.full((), 0, types.i8), [])
+        message = f"@{op.call_target_name} cannot be compiled; is the platform's index the CPU's?"
+        site.make_all(cf.Assert, site.make(arith.TruncI, never, types=[types.i1]), msg=message)
+        op.replace([site.full(value.shape, 0, value.element).value for value in op.results])
+    return bool(calls)
+
+
+def _takes_platform(function: func.Func) -> bool:
+    marks = (entries.get("jax.global_constant") for entries in function.argument_attributes())
+    return any(getattr(mark, "data", None) == "_platform_index" for mark in marks)
+
+
+def _is_foreign(call: hlo.CustomCall) -> bool:
+    given = [value.type for value in call.results]
+    if call.call_target_name in KNOWN_CALLS or not all(map(_is_plain, given)):
+        return False
+    owner: Op | None = call
+    while owner is not None and not isinstance(owner, hlo.Case):
+        owner = owner.enclosing
+    return owner is not None
+
+
+def _is_plain(type_: types.Type) -> bool:
+    return types.is_tensor(type_) and types.is_static(type_) and bool(types.kind_of(type_))

@@ -1,0 +1,81 @@
+"""The order in which StableHLO is brought down to its core."""
+
+from hloopt.conversion.to_core import needs_expansion
+from hloopt.conversion.to_core.custom_calls import KNOWN_CALLS
+from hloopt.conversion.to_core.platforms import trap_other_platforms
+from hloopt.conversion.to_core.storage import StorageSplitter
+from hloopt.conversion.to_static import refine_shapes
+from hloopt.core.nodes import OP_CLASSES, Op
+from hloopt.dialects import func, sdy
+from hloopt.dialects import stablehlo as hlo
+from hloopt.dialects.builtin import Module
+from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.interpreter.control import PLACEMENT_OPS
+from hloopt.interpreter.refusals import refusal, require_whole_tensors
+from hloopt.library import (
+    randomness,
+)
+from hloopt.library.expansion_table import (
+    EXPANSIONS,
+    expand,
+    expands,
+    is_dynamic,
+    require_static,
+)
+
+_STORAGE_OPS = (
+    *(hlo.Tuple, hlo.GetTupleElement, hlo.AfterAll, hlo.CreateToken),
+    *(hlo.UniformQuantize, hlo.UniformDequantize),
+)
+
+
+def expand_stablehlo(module: Module) -> bool:
+    changed = _refine_shapes(module) | trap_other_platforms(module)
+    ops = [op for op in module.descendants() if needs_expansion(op) or isinstance(op, hlo.HloOp)]
+    for op in ops:
+        if needs_expansion(op) and not _is_expandable(op):
+            raise refusal(op, "compiled")
+    for op in ops:
+        require_static(op)
+    changed |= StorageSplitter().split(module)
+    if any(isinstance(op, hlo.Rng) for op in ops):
+        randomness.expand_draws(module)
+    while found := [op for op in module.descendants() if needs_expansion(op)]:
+        for op in reversed(found):  # Inner ops go before a region is copied.
+            expand(op)
+    return changed or any(needs_expansion(op) for op in ops)
+
+
+def _refine_shapes(module: Module) -> bool:
+    """Shapes that are written as dynamic may yet follow from static arguments."""
+    ops = module.find(hlo.HloOp)
+    if not any(is_dynamic(value.type) for op in ops for value in op.results):
+        return False
+    entries = [
+        op.sym_name
+        for op in module.block
+        if isinstance(op, func.Func) and op.is_public and not any(map(is_dynamic, op.inputs))
+    ]
+    return sum(refine_shapes(module, types="", entry=name) for name in entries) > 0
+
+
+def _is_expandable(op: Op) -> bool:
+    if isinstance(op, hlo.CustomCall):
+        return op.call_target_name in KNOWN_CALLS
+    return isinstance(op, (*EXPANSIONS, *_STORAGE_OPS, hlo.Rng))
+
+
+@expands(sdy.Mesh, *[OP_CLASSES[name] for name in PLACEMENT_OPS])
+def placement(op: Op, *operands: Tensor) -> list[Tensor]:
+    return list(operands[: len(op.results)])
+
+
+@expands(sdy.NamedComputation, sdy.ManualComputation)
+def computation(op: Op, *operands: Tensor) -> list[Tensor]:
+    require_whole_tensors(op, "compiled")
+    return Site(op).inline(op.block, operands)
+
+
+@expands(sdy.Constant)
+def constant(op: sdy.Constant) -> Tensor:
+    return Site(op).make(hlo.Constant, value=op.value)

@@ -1,0 +1,132 @@
+"""Dots and convolutions. Each becomes one multiply-accumulate nest over views of tensors in
+memory, which is the form that the microkernels take."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+
+from hloopt.analysis.combiners import accumulator
+from hloopt.conversion.to_linalg.elements import merges_dimensions, padded
+from hloopt.conversion.to_linalg.encodings import encoding_of
+from hloopt.conversion.to_linalg.generics import Output, loop_nest
+from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, Tensors, Terms
+from hloopt.conversion.to_linalg.reductions import converted, window_point
+from hloopt.conversion.to_linalg.scalars import convert
+from hloopt.core import types
+from hloopt.core.affine import Expr
+from hloopt.core.nodes import Op, Value
+from hloopt.core.types import Shape
+from hloopt.dialects import stablehlo as hlo
+from hloopt.emit import Term
+from hloopt.emit.structured import reshaped
+from hloopt.schedule.fusion.nodes import VIEWS
+
+
+def lower_dot(tensors: Tensors, op: hlo.DotGeneral, order: Sequence[int]) -> Value:
+    numbers, free = op.numbers, (op.lhs_free_dimensions, op.rhs_free_dimensions)
+    batching = numbers.lhs_batching_dimensions, numbers.rhs_batching_dimensions
+    contracting = numbers.lhs_contracting_dimensions, numbers.rhs_contracting_dimensions
+    for value in op.args:
+        _store_unless_view(tensors, value)
+
+    def factors(k: NestBuilder, point: Point, summed: Point) -> list[Term]:
+        batch, rest = point[: len(batching[0])], point[len(batching[0]) :]
+        terms = []
+        for side, own in enumerate((rest[: len(free[0])], rest[len(free[0]) :])):
+            dims = (*batching[side], *free[side], *contracting[side])
+            terms.append(k.element(op.args[side], _arranged(dims, [*batch, *own, *summed])))
+        return terms
+
+    summed = tuple(op.lhs.shape[dim] for dim in contracting[0])
+    return _contract(tensors, op, op.result.shape, summed, factors, order)
+
+
+def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int]) -> Value:
+    numbers, window, shape = op.dimension_numbers, op.window, op.result.shape
+    groups = op.feature_group_count * op.batch_group_count
+    feature = numbers.output_feature_dimension
+    channels = op.rhs.shape[numbers.kernel_input_feature_dimension]
+    _store_unless_view(tensors, op.rhs)
+    source = _padded_input(tensors, op) if prod(shape) else None
+    unpadded = window._replace(padding=((0, 0),) * len(window.sizes))
+    image_dims, kernel_dims = (*numbers[:2], *numbers[2]), (*numbers[3:5], *numbers[5])
+
+    def factors(k: NestBuilder, point: Point, summed: Point) -> list[Term]:
+        (*point, group), (*offset, channel) = point, summed
+        batch, own = point[numbers.output_batch_dimension], point[feature]
+        position = [point[dim] for dim in numbers.output_spatial_dimensions]
+        if op.batch_group_count > 1:
+            image = [batch + group * shape[numbers.output_batch_dimension], channel]
+        else:
+            image = [batch, channel + group * channels]
+        taps = [
+            n - 1 - at if flip else at for at, n, flip in zip(offset, window.sizes, window.reversal)
+        ]
+        left = _arranged(image_dims, [*image, *window_point(unpadded, position, offset)])
+        right = _arranged(kernel_dims, [channel, own + group * (shape[feature] // groups), *taps])
+        first = k.element(op.lhs, left) if source is None else k.load(op.lhs, source, left)
+        return [first, k.element(op.rhs, right)]
+
+    # The features are a group, whose loop comes last, and a feature within it.
+    domain = (*shape[:feature], shape[feature] // groups, *shape[feature + 1 :], groups)
+    split = [d for dim in order for d in ([len(shape)] * (dim == feature and groups > 1) + [dim])]
+    total = _contract(tensors, op, domain, (*window.sizes, channels), factors, split)
+    return reshaped(tensors.b, total, tuple(shape[dim] for dim in order))
+
+
+def _arranged(dims: Sequence[int], parts: Point) -> list[Expr]:
+    """The index that has each of `parts` in its dimension."""
+    return [parts[dims.index(dim)] for dim in range(len(dims))]
+
+
+def _padded_input(tensors: Tensors, op: hlo.Convolution) -> Value | None:
+    """The input with its padding and dilation stored, or None if it has none."""
+    window, spatial = op.window, op.dimension_numbers.input_spatial_dimensions
+    if set(window.base_dilations) <= {1} and not any(map(any, window.padding)):
+        _store_unless_view(tensors, op.lhs)
+        return None
+    shape, lows, steps = list(op.lhs.shape), [0] * op.lhs.rank, [1] * op.lhs.rank
+    for dim, (low, high), step in zip(spatial, window.padding, window.base_dilations):
+        shape[dim] = low + max(0, (shape[dim] - 1) * step + 1) + high
+        lows[dim], steps[dim] = low, step
+
+    def work(k: NestBuilder, point: Point, _: Terms) -> list[Term]:
+        zero = convert(Term(k.b, k.b.constant(0, types.i32)), types.i32, op.lhs.element)
+        return [padded(k, op.lhs, [at - low for at, low in zip(point, lows)], steps, zero)]
+
+    return loop_nest(tensors, tuple(shape), [Output(op.lhs.element, range(len(shape)))], work)[0]
+
+
+def _store_unless_view(tensors: Tensors, value: Value) -> None:
+    """See that the value's elements lie in memory at constant strides."""
+    while tensors.is_lazy(value) and isinstance(op := value.op, VIEWS) and 0 not in value.shape:
+        value = op.operand
+        if isinstance(op, hlo.Reshape) and merges_dimensions(op):
+            break
+    tensors.tensor(value)
+
+
+def _contract(
+    tensors: Tensors,
+    op: Op,
+    shape: Shape,
+    summed: Shape,
+    factors: Callable[[NestBuilder, Point, Point], list[Term]],
+    order: Sequence[int],
+) -> Value:
+    """The sum of products over `summed`, with the result's dimensions stored in `order`."""
+    element, rank = accumulator(op.result.element), len(shape)
+
+    def work(k: NestBuilder, point: Point, current: Terms) -> list[Term]:
+        pair = zip(factors(k, point[:rank], point[rank:]), op.args)
+        (x, y), (total,) = (
+            (convert(term, value.element, element) for term, value in pair),
+            current(),
+        )
+        if element is types.i1:
+            return [total | (x & y)]
+        return [encoding_of(element).rounded(total + x * y)]
+
+    output = Output(element, order, tensors.b.constant(0, encoding_of(element).storage))
+    inner = range(rank, rank + len(summed))
+    (total,) = loop_nest(tensors, (*shape, *summed), [output], work, inner)
+    return converted(tensors, total, element, op.result.element)

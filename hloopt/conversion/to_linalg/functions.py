@@ -1,0 +1,217 @@
+"""Lowering a function: its blocks, its control flow, and each stored value when first needed."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any
+
+from hloopt.analysis.running_reductions import running_axes
+from hloopt.conversion.to_linalg import contractions, reductions, running, sorting, updates
+from hloopt.conversion.to_linalg.encodings import encoding_of
+from hloopt.conversion.to_linalg.generics import Output, loop_nest
+from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, has_elements
+from hloopt.conversion.to_linalg.nest_grouping import group_into_nests
+from hloopt.conversion.to_linalg.scalars import unexpanded
+from hloopt.core import attributes, types
+from hloopt.core.interning import spell
+from hloopt.core.nodes import Block, Op, Region, Value
+from hloopt.core.types import Type
+from hloopt.dialects import arith, func, scf
+from hloopt.dialects import stablehlo as hlo
+from hloopt.emit import Builder
+from hloopt.emit.structured import empty, filled, reshaped
+from hloopt.errors import Error
+
+_WHOLE: dict[type[Op], Callable[[Any, Any], Sequence[Value]]] = {
+    hlo.ReduceWindow: reductions.lower_reduce_window,
+    hlo.SelectAndScatter: reductions.lower_select_and_scatter,
+    hlo.Concatenate: updates.lower_concatenate,
+    hlo.DynamicUpdateSlice: updates.lower_dynamic_update_slice,
+    hlo.Scatter: updates.lower_scatter,
+    hlo.Sort: sorting.lower_sort,
+}
+_CONTRACTIONS: dict[type[Op], Callable[[Any, Any, Sequence[int]], Value]] = {
+    hlo.DotGeneral: contractions.lower_dot,
+    hlo.Convolution: contractions.lower_convolution,
+}
+_TAKE_ANY_TENSOR = ("func", "scf", "check")
+
+
+def lowered_type(type_: Type) -> Type:
+    if not types.is_tensor(type_):
+        return type_
+    return types.with_element(type_, encoding_of(types.element_of(type_)).storage)
+
+
+class FunctionLowering:
+    """Builds a new body beside the old one, whose ops stay to be asked for elements."""
+
+    def __init__(self, function: func.Func) -> None:
+        self._function, self._waves = function, group_into_nests(function)
+        self._new: dict[Any, Any] = {}
+        """For old values and blocks."""
+        self._started: set[Op] = set()
+        self.b = Builder(Block(), like=function)
+
+    def body(self) -> Region:
+        (region,) = self._function.regions
+        if len(list(region)) > 1:
+            raise self._function.error("must have one block for its StableHLO to be compiled")
+        entry = self.b.block
+        self._new.update(
+            {value: entry.add_arg(lowered_type(value.type)) for value in region.entry.args}
+        )
+        return self._region(region, entry=entry)
+
+    # What kernels ask
+
+    def is_lazy(self, value: Value) -> bool:
+        op = value.op
+        if value in self._new or not isinstance(op, hlo.HloOp):
+            return False
+        # Two nests may each read a value of the other; the later then computes it again.
+        return op not in self._waves or (op in self._started and has_elements(op))
+
+    def tensor(self, value: Value) -> Value:
+        if value not in self._new:
+            assert value.op is not None
+            like, self.b.like = self.b.like, value.op
+            with self.b.inside(self._new[value.home]):
+                try:
+                    self._store(value.op)
+                except Error as error:
+                    error.offset = value.op.origin if error.offset is None else error.offset
+                    raise
+            self.b.like = like
+        found: Value = self._new[value]
+        return found
+
+    # Values
+
+    def _store(self, op: Op) -> None:
+        if not all(types.is_static(value.type) for value in (*op.args, *op.results)):
+            raise op.error("has a dynamic shape", "--refine-shapes makes shapes static")
+        wave: list[Any] = [op] if op in self._started else self._waves.get(op, [op])
+        self._started.update(wave)
+        results = [result for member in wave for result in member.results]
+        self._new.update(zip(results, self._lower(op, wave), strict=True))
+
+    def _lower(self, op: Op, wave: list[Any]) -> Sequence[Value]:
+        b = self.b
+        if not any(prod(result.shape) for result in op.results):
+            results = [result for member in wave for result in member.results]
+            return [empty(b, r.shape, encoding_of(r.element).storage) for r in results]
+        if isinstance(op, hlo.Constant):
+            return [self._constant(op)]
+        if isinstance(op, hlo.Reshape):
+            return [reshaped(b, self.tensor(op.operand), op.result.shape)]
+        if isinstance(op, hlo.Reduce):
+            return reductions.lower_reduces(self, wave)
+        if type(op) in _CONTRACTIONS:
+            return [_CONTRACTIONS[type(op)](self, op, range(op.result.rank))]
+        if isinstance(op, hlo.Transpose) and (dot := self._unstored_contraction(op.operand)):
+            return [_CONTRACTIONS[type(dot)](self, dot, op.permutation)]
+        if isinstance(op, hlo.ReduceWindow) and running_axes(op):
+            return running.lower_running(self, op)
+        if type(op) in _WHOLE:
+            return _WHOLE[type(op)](self, op)
+        if not has_elements(op):
+            raise unexpanded(op)
+
+        def work(k: NestBuilder, point: Point, _: object) -> list[Any]:
+            k.own = wave
+            return [k.element(member.result, point) for member in wave]
+
+        outputs = [Output(member.result.element, range(op.result.rank)) for member in wave]
+        return loop_nest(self, op.result.shape, outputs, work)
+
+    def _unstored_contraction(self, value: Value) -> Op | None:
+        alone = value.only_user is not None and value not in self._new
+        return value.op if alone and type(value.op) in _CONTRACTIONS else None
+
+    def _constant(self, op: hlo.Constant) -> Value:
+        b, type_ = self.b, lowered_type(op.result.type)
+        if not op.value.is_splat:
+            return b(arith.Constant, value=attributes.dense_from_bytes(op.value.raw, type_))
+        element = types.element_of(type_)
+        return filled(b, empty(b, op.result.shape, element), b.bits(op.value.raw, element))
+
+    def _scalar(self, value: Value) -> Any:
+        return NestBuilder(self).element(value, ())
+
+    # Blocks
+
+    def _region(
+        self, region: Region, end: Callable[[Op], object] | None = None, entry: Block | None = None
+    ) -> Region:
+        """`end` adds the terminator, given the old one."""
+        old = region.entry
+        if entry is None:
+            entry = Block(lowered_type(value.type) for value in old.args)
+            self._new.update(zip(old.args, entry.args))
+        self._new[old] = entry
+        with self.b.inside(entry):
+            for op in old:
+                self.b.like = op
+                if end is not None and op is old.last:
+                    end(op)
+                else:
+                    self._op(op)
+        return Region(entry)
+
+    def _op(self, op: Op) -> None:
+        b, result_types = self.b, [lowered_type(result.type) for result in op.results]
+        if isinstance(op, hlo.OptimizationBarrier):
+            news: Sequence[Value] = self._tensors(op.args)
+        elif isinstance(op, hlo.While):
+            news = self._while(op, result_types)
+        elif isinstance(op, hlo.If):
+            condition, regions = self._scalar(op.pred).value, self._branches(op)
+            news = b.add(scf.If.build(condition, regions=regions, types=result_types)).results
+        elif isinstance(op, hlo.Case):
+            selector = self._scalar(op.selector).to(types.index).value
+            *cases, default = self._branches(op)
+            regions, numbers = [default, *cases], range(len(cases))
+            switch = scf.IndexSwitch.build(
+                selector, regions=regions, types=result_types, cases=numbers
+            )
+            news = b.add(switch).results
+        elif isinstance(op, hlo.HloOp) and op.results and not op.effects:
+            if op in self._waves and self._waves[op][-1] is op and not self._is_deferred(op):
+                self.tensor(op.result)
+            return
+        else:
+            news = self._other(op, result_types)
+        self._new.update(zip(op.results, news))
+
+    def _is_deferred(self, op: Op) -> bool:
+        """Whether its one user stores it."""
+        return type(op) in _CONTRACTIONS and isinstance(op.result.only_user, hlo.Transpose)
+
+    def _tensors(self, values: Sequence[Value]) -> list[Value]:
+        return [self.tensor(value) for value in values]
+
+    def _yield(self, op: Op) -> None:
+        self.b.add(scf.Yield.build(self._tensors(op.args)))
+
+    def _branches(self, op: Op) -> list[Region]:
+        return [self._region(region, self._yield) for region in op.regions]
+
+    def _while(self, op: hlo.While, result_types: list[Type]) -> Sequence[Value]:
+        def test(last: Op) -> None:
+            self.b.add(scf.Condition.build(self._scalar(last.args[0]).value, self.b.block.args))
+
+        initial = self._tensors(op.args)
+        regions = [self._region(op.cond, test), self._region(op.body, self._yield)]
+        return self.b.add(scf.While.build(initial, regions=regions, types=result_types)).results
+
+    def _other(self, op: Op, result_types: list[Type]) -> Sequence[Value]:
+        """An op of another dialect, which now gets stored tensors."""
+        if op.name.startswith(("stablehlo.", "chlo.")):
+            raise unexpanded(op)
+        changed = [v for v in (*op.args, *op.results) if lowered_type(v.type) is not v.type]
+        if changed and op.name.partition(".")[0] not in _TAKE_ANY_TENSOR:
+            problem = f"cannot take {spell(changed[0].type)} in a module that holds StableHLO"
+            raise op.error(problem, "its elements are stored as another type there")
+        twin = op.copy_with(self._tensors(op.args), result_types)
+        twin.set_regions(Region() if r.is_empty else self._region(r) for r in op.regions)
+        return self.b.add(twin).results

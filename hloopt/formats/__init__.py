@@ -1,0 +1,1 @@
+"""Modules in and out: text, bytecode, `jax.export` and Mosaic."""

@@ -1,1 +1,0 @@
-"""Whole modules: reading, printing, verifying, and the analyses that passes share."""

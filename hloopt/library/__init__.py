@@ -1,0 +1,1 @@
+"""Algorithms, written on the builders: math, factorisations, FFT and random bits."""

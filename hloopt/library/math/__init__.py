@@ -1,0 +1,1 @@
+"""Math functions on scalars and vectors, for CPUs and GPUs."""

@@ -1,0 +1,1 @@
+"""Steps that record the user's choices in the module."""

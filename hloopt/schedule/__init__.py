@@ -1,0 +1,1 @@
+"""Which ops share a loop, and how loops are cut into tiles and vectors."""

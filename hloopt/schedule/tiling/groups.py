@@ -1,0 +1,160 @@
+"""Ops that can be cut into tiles together, and the axes along which they can."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import lcm, prod
+
+from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.loops import blocks_of, divided_dims
+from hloopt.analysis.strides import address
+from hloopt.core import affine, types
+from hloopt.core.affine import Expr
+from hloopt.core.nodes import Value
+from hloopt.dialects import linalg, tensor
+
+_WORK = {"math": 14, "arith.divf": 5, "tensor.extract": 2}
+"""Vector instructions, by op or dialect, where that is not one."""
+
+
+def bytes_in(value: Value) -> int:
+    return prod(value.shape) * types.byte_width(value.type)
+
+
+class Member:
+    """What tiling needs to know of one op."""
+
+    def __init__(self, op: linalg.Generic) -> None:
+        self.op, self.sizes = op, op.loop_sizes()
+        self.maps = [one.results for one in op.indexing_maps]
+        found = contraction_of(op)
+        self.contraction: Contraction | None = found if found and found.is_ready else None
+
+    @cached_property
+    def work(self) -> float:
+        """Vector instructions, times their lanes."""
+        if self.contraction:
+            return prod(self.sizes) * (0.5 if self.contraction.count(self.contraction.m) > 2 else 2)
+        names = [op.name for op in self.op.descendants()]
+        body = sum(_WORK.get(name) or _WORK.get(name.partition(".")[0], 1) for name in names)
+        return prod(self.sizes) * (body + 2 * sum(value.rank > 0 for value in self.op.args))
+
+    def axes(self) -> list["Axis"]:
+        """Its parallel loops that every output tells apart, and every operand can be cut along."""
+        divided = [expr for index in self.maps for expr in index if not expr.is_linear]
+        blocks = [pair for expr in divided for pair in blocks_of(expr)]
+        tangled = {dim for e in divided for dim in divided_dims(e) - dict(blocks_of(e)).keys()}
+        operands, outputs = list(zip(self.op.args, self.maps)), self.maps[len(self.op.inputs) :]
+        large = [pair for pair in operands if 2 * prod(pair[0].shape) > prod(self.sizes)]
+        places = [address(*pair) for pair in large or operands[-1:]]
+        found = []
+        for loop, kind in enumerate(self.op.iterator_types):
+            if kind == "parallel" and loop not in tangled and all(_owns(loop, o) for o in outputs):
+                granule = lcm(*(size for dim, size in blocks if dim == loop))
+                steps = [abs(place.coefficient(loop)) for place in places]
+                stride = 1 if granule > 1 else min(filter(None, steps), default=1)
+                found.append(Axis(self.sizes[loop], {self: loop}, granule, stride))
+        return found
+
+
+def _owns(loop: int, index: tuple[Expr, ...]) -> bool:
+    """Whether different values of a loop write different elements, whatever the others are."""
+    own = [expr for expr in index if loop in expr.dims()]
+    return all(expr.dims() == {loop} for expr in own) and any(
+        expr.dim == loop or expr.terms[0][0][0] == "floordiv" for expr in own
+    )
+
+
+@dataclass
+class Axis:
+    size: int
+    loops: dict[Member, int]
+    """Which loop of each member runs along it."""
+    granule: int
+    """Tiles are a multiple of this, the block size of a packed operand."""
+    stride: int
+    """The shortest step that it takes in a large operand."""
+
+
+@dataclass(eq=False)
+class TileGroup:
+    members: list[Member]
+    axes: list[Axis]
+    packs: list[Member] = field(default_factory=list)
+    """Copies of operands, which may be made in each tile although they lack some axes."""
+
+    @staticmethod
+    def of(member: Member) -> "TileGroup":
+        return TileGroup([member], member.axes())
+
+    @property
+    def work(self) -> float:
+        return sum(member.work for member in self.members)
+
+    @property
+    def contractions(self) -> list[tuple[Member, Contraction]]:
+        return [(member, member.contraction) for member in self.members if member.contraction]
+
+    def is_internal(self, result: Value) -> bool:
+        ops = [member.op for member in self.members]
+        return all(user in ops for user in result.users)
+
+    def overwrites_input_of(self, producer: "TileGroup") -> bool:
+        """In one loop, the two would then need a copy of the whole tensor."""
+        ops = [member.op for member in producer.members]
+        read = {_unsliced(value) for op in ops for value in (*op.inputs, *op.captures())}
+        made = {result for op in ops for result in op.results}
+        return any(
+            value in read - made
+            for member in self.members
+            for value in member.op.outputs
+            if not value.made_by(tensor.Empty)
+        )
+
+    @property
+    def passed_bytes(self) -> int:
+        """The size of what its members hand to each other."""
+        read = {value for member in self.members for value in member.op.args}
+        results = [result for member in self.members for result in member.op.results]
+        return sum(bytes_in(result) for result in results if result in read)
+
+    def joined(self, consumer: "TileGroup") -> "TileGroup":
+        """Both groups, with the axes on which a tile of one needs just that tile of the other."""
+        axes = []
+        for theirs in consumer.axes:
+            for ours in self.axes:
+                if ours.size == theirs.size and in_step(ours.loops, theirs.loops):
+                    granule, stride = (
+                        lcm(ours.granule, theirs.granule),
+                        min(ours.stride, theirs.stride),
+                    )
+                    axes.append(Axis(ours.size, ours.loops | theirs.loops, granule, stride))
+                    break
+        return TileGroup([*self.members, *consumer.members], axes, [*self.packs, *consumer.packs])
+
+
+def _unsliced(value: Value) -> Value:
+    while isinstance(value.op, (tensor.ExtractSlice, tensor.ExpandShape, tensor.CollapseShape)):
+        value = value.op.args[0]
+    return value
+
+
+def in_step(producers: dict[Member, int], consumers: dict[Member, int]) -> bool:
+    """Whether every tensor that passes between them is written and read alike by these loops."""
+    written: dict[Value, tuple[tuple[Expr, ...], int]] = {
+        result: (index, loop)
+        for member, loop in producers.items()
+        for result, index in zip(member.op.results, member.maps[len(member.op.inputs) :])
+    }
+    return all(
+        _along(*written[value]) == _along(index, loop)
+        for member, loop in consumers.items()
+        for value, index in zip(member.op.args, member.maps)
+        if value in written
+    )
+
+
+def _along(index: tuple[Expr, ...], loop: int) -> list[Expr | None]:
+    """The parts of an index that a loop moves, with the loop as d0 and any other as d1."""
+    others = [affine.dim(1)] * (1 + max((d for expr in index for d in expr.dims()), default=0))
+    renamed = [*others[:loop], affine.dim(0), *others[loop + 1 :]]
+    return [expr.substitute(renamed) if loop in expr.dims() else None for expr in index]

@@ -1,0 +1,146 @@
+"""How large tiles should be, and so whether two groups are better off together."""
+
+from collections.abc import Sequence
+from math import ceil, isqrt, prod
+from typing import NamedTuple
+
+from hloopt.analysis.contraction import Contraction
+from hloopt.core import types
+from hloopt.schedule.tiling.groups import Axis, TileGroup, bytes_in
+from hloopt.targets.register_blocks import block_width, lanes_of
+from hloopt.targets.target import Target
+
+IN_CACHE = 256 << 10
+"""A matrix of up to this many bytes stays in the second-level cache while it is used."""
+_TASK = 50_000
+"""The work that pays for handing a tile to another thread."""
+_MOST_TASKS, _ENOUGH_TASKS, _FEWEST_TASKS = 16, 4, 2
+"""For each core."""
+_HOT, _WARM = 128 << 10, 512 << 10
+"""The bytes that the members of a tile should pass to each other, and the most that they may."""
+_FEWEST_ROWS = 16
+"""A microkernel that is given fewer spends its time loading B."""
+_RUN = 256
+"""The bytes of each row that a tile should pack."""
+_MOST_MEMBERS = 24
+
+
+class Tiler(NamedTuple):
+    target: Target
+    tile: Sequence[int] = ()
+    """The user's sizes for m and n."""
+    order: str = "nm"
+
+    def _role(self, group: TileGroup, axis: Axis) -> str:
+        """m or n if it is that to any contraction; else b."""
+        loops = [(c, axis.loops[member]) for member, c in group.contractions]
+        if any(loop == c.n for c, loop in loops):
+            return "n"
+        return "m" if any(loop in c.m for c, loop in loops) else "b"
+
+    def _finest(self, group: TileGroup, axis: Axis) -> int:
+        """The least size that keeps vectors and microkernels full."""
+        for member, c in group.contractions:
+            if axis.loops[member] == c.n:
+                return self._columns(c, axis.granule)
+        if axis.granule > 1:
+            return axis.granule
+        if any(c.m[-1:] == (axis.loops[member],) for member, c in group.contractions):
+            return _FEWEST_ROWS
+        return ceil(lanes_of(self.target, types.f32) / axis.stride)
+
+    def _columns(self, c: Contraction, panel: int) -> int:
+        element = c.op.result.element
+        if panel == 1:
+            return block_width(self.target, element, c.count(c.m))
+        # Several narrow panels, so that packing reads a few cache lines of each row.
+        row = panel * types.byte_width(element)
+        return panel * max(1, min(_RUN // row, IN_CACHE // (row * c.count(c.k))))
+
+    def _most_tiles(self, group: TileGroup) -> int:
+        return prod(max(1, axis.size // self._finest(group, axis)) for axis in group.axes)
+
+    def gains(self, merged: TileGroup, parts: Sequence[TileGroup]) -> bool:
+        """Whether one loop for all keeps enough threads busy, and its data in cache."""
+        if len(merged.members) > _MOST_MEMBERS or not merged.axes:
+            return False
+        tiles = self._most_tiles(merged)
+        before = max(parts, key=lambda part: part.work)
+        fewest = _FEWEST_TASKS * self.target.cores
+        if tiles < min(fewest, self._most_tiles(before), int(merged.work / _TASK)):
+            return False
+        if merged.passed_bytes > tiles * _WARM:
+            return False
+        # Where n is not cut, each tile reads all of B.
+        return all(
+            c.b_bytes <= IN_CACHE or any(axis.loops[member] == c.n for axis in merged.axes)
+            for member, c in merged.contractions
+        )
+
+    def ordered(self, group: TileGroup) -> list[Axis]:
+        """The axes, those to cut first first."""
+        rank = "b" + self.order
+
+        def key(axis: Axis) -> tuple[int, int]:
+            return rank.index(self._role(group, axis)), -axis.stride
+
+        return sorted(group.axes, key=key)
+
+    def for_threads(self, group: TileGroup, axes: list[Axis]) -> list[int]:
+        """Sizes that give every thread a share. Where operands are packed in each tile, no more
+        than that, since each further cut of m would pack them again."""
+        if self.tile and group.contractions:
+            return [self._asked(group, axis) for axis in axes]
+        fewest = _FEWEST_TASKS * self.target.cores
+        most = (_ENOUGH_TASKS if group.contractions else _MOST_TASKS) * self.target.cores
+        tasks = min(most, 1 << max(0, int(group.work / _TASK).bit_length() - 1))
+        if not group.packs:
+            return self._cut(group, axes, max(tasks, self._for_cache(group)))
+        sizes = self._cut(group, axes, min(tasks, fewest))
+        if sum(bytes_in(pack.op.result) for pack in group.packs) > _HOT:
+            # Each tile packs as little as it can, and takes all the rows if there are tiles enough.
+            for i, axis in enumerate(axes):
+                if self._role(group, axis) == "b" or axis.granule > 1:
+                    sizes[i] = min(sizes[i], self._finest(group, axis))
+            own = [self._role(group, axis) == "m" for axis in axes]
+            if prod(ceil(a.size / s) for a, s, m in zip(axes, sizes, own) if not m) >= fewest:
+                sizes = [axis.size if m else size for axis, size, m in zip(axes, sizes, own)]
+        return sizes
+
+    def for_cache(self, group: TileGroup, axes: list[Axis]) -> list[int]:
+        return self._cut(group, axes, 1 if self.tile else self._for_cache(group))
+
+    def _for_cache(self, group: TileGroup) -> int:
+        return ceil(group.passed_bytes / _HOT)
+
+    def _asked(self, group: TileGroup, axis: Axis) -> int:
+        role, (member, c) = self._role(group, axis), group.contractions[0]
+        rows = self.tile[0] if c.m[-1:] == (axis.loops[member],) else 1
+        size = self.tile[1] if role == "n" else rows
+        return min(axis.size, ceil(size / axis.granule) * axis.granule)
+
+    def _cut(self, group: TileGroup, axes: list[Axis], tiles: int) -> list[int]:
+        sizes = []
+        for axis in axes:
+            finest = self._finest(group, axis)
+            exact = axis.granule > 1 or axis.stride == 1 or self._role(group, axis) == "n"
+            size = _size_for(axis.size, tiles, finest, finest if exact else 1)
+            sizes.append(size)
+            tiles = ceil(tiles / ceil(axis.size / size))
+        return sizes
+
+
+def _size_for(whole: int, tiles: int, finest: int, step: int) -> int:
+    """A multiple of `step` near `whole / tiles`; if one is near that divides it, that one,
+    because a remainder needs a second copy of the code."""
+    if tiles <= 1 or whole < 2 * finest:
+        return whole
+    ideal = max(finest, whole / tiles)
+    small = range(1, min(isqrt(whole), 1 << 16) + 1)  # A full search of a huge size takes minutes.
+    divisors = {d for i in small if whole % i == 0 for d in (i, whole // i)}
+    least, most = max(finest, ideal / 4), min(ideal * 1.5, whole / 2)
+    near = [d for d in divisors if d % step == 0 and least <= d <= most]
+    if not near:
+        return max(step, int(ideal) // step * step)
+    # A few tiles share out evenly only in even numbers.
+    return min(near, key=lambda d: (whole // d < 8 and whole // d % 2, abs(d - ideal), d))

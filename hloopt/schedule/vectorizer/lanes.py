@@ -1,0 +1,267 @@
+"""The code for one step of the vector loop.
+
+A value is a vector only if it changes along that loop; the rest stay scalar, and are computed
+in the outermost loop that can. A branch on a vector condition becomes masks.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from hloopt.core import types
+from hloopt.core.affine import Expr
+from hloopt.core.nodes import Block, Op, Value
+from hloopt.core.types import Type
+from hloopt.dialects import arith, memref, scf, vector
+from hloopt.emit import Builder, Index, Term
+from hloopt.emit.views import flat_view
+from hloopt.schedule.vectorizer.body import LoopBody, Place
+from hloopt.schedule.vectorizer.plan import WIDEST_STRIDE, VectorPlan, slope
+
+_I32 = 1 << 31
+
+
+class Lanes:
+    def __init__(
+        self, b: Builder, body: LoopBody, varying: dict[Value, frozenset[int]], plan: VectorPlan
+    ) -> None:
+        self.b, self.body, self.varying, self.loop, self.width = (
+            b,
+            body,
+            varying,
+            plan.loop,
+            plan.width,
+        )
+        self.counters: list[Index] = [0] * len(body.sizes)
+        self.mask: Value | None = None
+        """The lanes that count; None for all."""
+        self.values: dict[object, Value] = {}
+        buffers = dict.fromkeys(place.buffer for place in (*body.loads.values(), *body.stores))
+        self._flat = {buffer: flat_view(b, buffer) for buffer in buffers}
+        self._speculating = False
+
+    @contextmanager
+    def scope(self, mask: Value | None = None) -> Iterator[None]:
+        outer = self.values, self.mask
+        self.values = dict(self.values)
+        if mask is not None:
+            self.mask = mask if self.mask is None else self.b(arith.AndI, self.mask, mask)
+        yield
+        self.values, self.mask = outer
+
+    def vector_of(self, element: Type) -> Type:
+        return types.vector([self.width], element)
+
+    def first_lanes(self, count: int) -> Value:
+        return self.b.table([int(lane < count) for lane in range(self.width)], types.i1)
+
+    # Values
+
+    def __getitem__(self, value: Value) -> Value:
+        if value not in self.values:
+            op = self.body.op
+            if value in self.body.forms:
+                self.values[value] = self._index(self.body.forms[value], types.index)
+            elif value in self.body.loads:
+                self.values[value] = self.load(self.body.loads[value])
+            else:
+                return op.args[value.index] if value in op.block.args else value
+        return self.values[value]
+
+    def wide(self, value: Value) -> Value:
+        """A new value as a vector."""
+        if value.shape:
+            return value
+        if (number := arith.constant_of(value)) is not None and number == number:
+            return self.b.constant(number, self.vector_of(value.type))
+        if (value,) not in self.values:
+            self.values[value,] = self.b(vector.Broadcast, value, to=self.vector_of(value.type))
+        return self.values[value,]
+
+    def varies(self, value: Value) -> bool:
+        return self.loop in self.varying.get(value, ())
+
+    def compute(self, bound: frozenset[int]) -> None:
+        """Emit what is still missing of the body, and depends only on these loops."""
+        block = self.body.op.block
+        for value in block.args:
+            if value in self.body.loads and self.varying[value] <= bound:
+                self[value]
+        for op in block.contents()[:-1]:
+            if op.results and op.result not in self.values and self.varying[op.result] <= bound:
+                self._emit(op)
+
+    def _run(self, block: Block) -> list[Value]:
+        for op in block.contents()[:-1]:
+            self._emit(op)
+        return [self[value] for value in block.last.args]
+
+    def _emit(self, op: Op) -> None:
+        b, results = self.b, None
+        if isinstance(op, scf.If):
+            results = self._branch(op)
+        elif isinstance(op, memref.Load):
+            self[op.result]
+        elif op.result in self.body.folded:
+            return
+        elif not self.varies(op.result):
+            results = b.add(op.copy_with([self[value] for value in op.args])).results
+        elif (narrow := self._on_narrow_indices(op)) is not None:
+            results = [narrow]
+        else:
+            args = [self.wide(self[value]) for value in op.args]
+            if op.may_trap and self.mask is not None:  # Idle lanes must not divide by zero.
+                args[-1] = Term(b, self.mask).select(Term(b, args[-1]), 1).value
+            results = b.add(
+                op.copy_with(args, [self.vector_of(r.type) for r in op.results])
+            ).results
+        self.values.update(zip(op.results, results or ()))
+
+    def _branch(self, op: scf.If) -> Sequence[Value]:
+        b, condition = self.b, self[op.condition]
+
+        def arm(block: Block, mask: Value | None = None) -> list[Value]:
+            with self.scope(mask):
+                values = self._run(block)
+                return [self.wide(v) if self.varies(r) else v for v, r in zip(values, op.results)]
+
+        then, otherwise = (region.entry for region in op.regions)
+        if not condition.shape:
+            return b.choose(condition, lambda: arm(then), lambda: arm(otherwise))
+        outer, self._speculating = self._speculating, True
+        chosen = zip(arm(then, condition), arm(otherwise, (~Term(b, condition)).value))
+        self._speculating = outer
+        return [b(arith.Select, condition, *pair) for pair in chosen]
+
+    # Indices
+
+    def _on_narrow_indices(self, op: Op) -> Value | None:
+        """Compare or cast indices in 32 bits where they fit, which halves the registers."""
+        if not isinstance(op, (arith.CmpI, arith.IndexCast)) or op.args[0].type is not types.index:
+            return None
+        constants = [arith.constant_of(value) for value in op.args]
+        exprs = [
+            self.body.forms.get(v) if n is None else Expr((), n) for v, n in zip(op.args, constants)
+        ]
+        if not all(expr and self._fits(expr) for expr in exprs):
+            return None
+        args = [self.wide(self._index(expr, types.i32)) for expr in exprs if expr]
+        if isinstance(op, arith.CmpI):
+            return self.b.add(op.copy_with(args, [self.vector_of(types.i1)])).result
+        return Term(self.b, args[0]).to(op.result.type).value
+
+    def _fits(self, expr: Expr) -> bool:
+        parts = [expr, *(atom[1] for atom, _ in expr.terms if len(atom) == 3)]
+        return all(abs(end) < _I32 for part in parts for end in part.bounds(self.body.sizes))
+
+    def _slope(self, expr: Expr) -> int | None:
+        return 0 if self.loop is None else slope(self.body, expr, self.loop, self.varying)
+
+    def _first_lane(self, expr: Expr) -> Value:
+        """An expression with a constant slope, as an index."""
+        if expr not in self.values:
+            used = expr.symbols()
+            symbols = [self[value] if i in used else 0 for i, value in enumerate(self.body.symbols)]
+            self.values[expr] = self.b.index(self.b.evaluate(expr, self.counters, symbols))
+        return self.values[expr]
+
+    def _index(self, expr: Expr, element: Type) -> Value:
+        """An expression in every lane; a scalar if they all agree."""
+        b = self.b
+        if not expr.terms:
+            return b.constant(expr.constant, element)
+        uneven = [term for term in expr.terms if self._slope(Expr((term,))) is None]
+        even = expr - Expr(tuple(uneven))
+        total = Term(b, self._first_lane(even)).to(element)
+        if step := self._slope(even):
+            ramp = b.table([lane * step for lane in range(self.width)], element)
+            total = Term(b, self.wide(total.value)) + ramp
+        for (kind, *parts), factor in uneven:
+            if kind == "s":
+                term = Term(b, self[self.body.symbols[parts[0]]]).to(element)
+            else:
+                left, right = (Term(b, self.wide(self._index(part, element))) for part in parts)
+                quotient = arith.CeilDivSI if kind == "ceildiv" else arith.FloorDivSI
+                term = left * right if kind == "*" else left.apply(quotient, right)
+                term = left - term * right if kind == "mod" else term
+            total = term * factor + self.wide(total.value)
+        return total.value
+
+    # Memory
+
+    def _spread(self, place: Place, step: int) -> tuple[list[Value], list[int], Value]:
+        """For a short stride: where the run that holds all lanes starts, each lane's place in
+        it, and its mask."""
+        lowest = min(0, step * (self.width - 1))
+        places = [lane * step - lowest for lane in range(self.width)]
+        mask = self._all_lanes()
+        spread = self._shuffle(mask, self.b.constant(0, mask.type), _inverse(places, abs(step)))
+        return [self._first_lane(place.offset + lowest)], places, spread
+
+    def _all_lanes(self) -> Value:
+        return self.mask or self.first_lanes(self.width)
+
+    def _shuffle(self, first: Value, second: Value, order: list[int]) -> Value:
+        return self.b(vector.Shuffle, first, second, mask=order)
+
+    def _scattered(self, place: Place) -> tuple[Value, list[Value], Value, Value]:
+        flat = self._flat[place.buffer]
+        small = flat.shape[0] < _I32 and all(
+            self._fits(a[1]) for a, _ in place.offset.terms if len(a) == 3
+        )
+        offsets = self.wide(self._index(place.offset, types.i32 if small else types.index))
+        return flat, [self.b.index(0)], offsets, self._all_lanes()
+
+    def load(self, place: Place) -> Value:
+        b, flat, step = self.b, self._flat[place.buffer], self._slope(place.offset)
+        type_ = self.vector_of(flat.element)
+        if step == 0 and self.loop not in self.body.dims_of(place.offset, self.varying):
+            at = Term(b, self._first_lane(place.offset))
+            if self._speculating:  # No lane may want it, and then the address may be wild.
+                at = at.as_unsigned().min(flat.shape[0] - 1)
+            return b(memref.Load, flat, [at.value])
+        if step == 1 and self.mask is None:
+            return b(vector.Load, flat, [self._first_lane(place.offset)], to=type_)
+        if step == 1:
+            return b(
+                vector.MaskedLoad,
+                flat,
+                [self._first_lane(place.offset)],
+                self.mask,
+                b.constant(0, type_),
+            )
+        if not step or abs(step) > WIDEST_STRIDE:
+            return b(vector.Gather, *self._scattered(place), b.constant(0, type_))
+        start, places, mask = self._spread(place, step)
+        run = b(
+            vector.MaskedLoad,
+            flat,
+            start,
+            mask,
+            b.constant(0, types.vector(mask.shape, flat.element)),
+        )
+        return self._shuffle(run, run, places)
+
+    def store(self, place: Place, value: Value) -> None:
+        b, flat, step = self.b, self._flat[place.buffer], self._slope(place.offset)
+        if step == 0:
+            b.add(memref.Store.build(value, flat, [self._first_lane(place.offset)]))
+        elif step == 1 and self.mask is None:
+            b.add(vector.Store.build(self.wide(value), flat, [self._first_lane(place.offset)]))
+        elif step == 1:
+            b.add(
+                vector.MaskedStore.build(
+                    flat, [self._first_lane(place.offset)], self.mask, self.wide(value)
+                )
+            )
+        elif step is None or abs(step) > WIDEST_STRIDE:
+            b.add(vector.Scatter.build(*self._scattered(place), self.wide(value), types=()))
+        else:
+            start, places, mask = self._spread(place, step)
+            run = self._shuffle(self.wide(value), self.wide(value), _inverse(places, abs(step)))
+            b.add(vector.MaskedStore.build(flat, start, mask, run))
+
+
+def _inverse(places: list[int], step: int) -> list[int]:
+    """The lane at each place of a run; a gap takes the first element of a second vector."""
+    lanes = {place: lane for lane, place in enumerate(places)}
+    return [lanes.get(place, len(places)) for place in range(len(places) * step)]

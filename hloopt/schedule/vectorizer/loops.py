@@ -1,0 +1,122 @@
+"""The loops around the vector steps."""
+
+from collections.abc import Callable, Sequence
+from math import ceil, isqrt, prod
+
+from hloopt.analysis.combiners import COMBINERS, ROUNDING, combiners_of
+from hloopt.core.nodes import Op, Value
+from hloopt.dialects import arith, vector
+from hloopt.emit import Builder, Index
+from hloopt.emit.sums import TERMS, block_end, has_sum, neutral, partial_sums
+from hloopt.schedule.vectorizer.body import LoopBody
+from hloopt.schedule.vectorizer.lanes import Lanes
+from hloopt.schedule.vectorizer.plan import plan_for
+from hloopt.targets.target import Target
+
+Step = Callable[[list[Value]], list[Value]]
+
+
+class Loops:
+    """`initial` has, for each output that was just filled, the value that it was filled with."""
+
+    def __init__(
+        self, b: Builder, body: LoopBody, initial: Sequence[Value | None], target: Target
+    ) -> None:
+        self.b, self.body, self.initial = b, body, initial
+        varying = body.dependences()
+        self.plan = plan_for(body, varying, target)
+        self.lanes = Lanes(b, body, varying, self.plan)
+        self.combiners = combiners_of(body.op) or []
+        block = body.op.block
+        self.totals, self.results = (
+            block.args[len(block.args) - len(body.stores) :],
+            block.last.args,
+        )
+
+    def emit(self) -> None:
+        parallel = [loop for loop in self.plan.order if not self.body.reductions[loop]]
+        self._nest(parallel, frozenset(), [], lambda _: self._point(frozenset(parallel)))
+
+    def _nest(
+        self, loops: list[int], bound: frozenset[int], carried: list[Value], step: Step
+    ) -> list[Value]:
+        if not loops:
+            return step(carried)
+        self.lanes.compute(bound)
+        loop, size = loops[0], self.body.sizes[loops[0]]
+        stride = self.plan.width if loop == self.plan.loop else 1
+        whole = size - size % stride
+
+        def run(
+            start: Index, stop: Index, totals: list[Value], mask: Value | None = None
+        ) -> list[Value]:
+            with self.b.loop(start, stop, stride, totals) as counted, self.lanes.scope(mask):
+                self.lanes.counters[loop] = counted.index
+                news = self._nest(loops[1:], bound | {loop}, counted.carried, step)
+                if mask is not None:
+                    news = [
+                        self.b(arith.Select, mask, *pair) for pair in zip(news, counted.carried)
+                    ]
+                counted.carried = news
+            return counted.carried
+
+        if block := self._block(loops, stride) if carried else None:
+            b, combiners = self.b, self.combiners
+            with b.loop(0, whole, block, carried) as outer, partial_sums(b, combiners, outer):
+                end = block_end(b, outer.index, block, whole)
+                outer.carried = run(outer.index, end, outer.carried)
+            carried = outer.carried
+        elif whole:
+            carried = run(0, whole, carried)
+        if whole < size:
+            carried = run(whole, size, carried, self.lanes.first_lanes(size - whole))
+        return carried
+
+    def _block(self, loops: list[int], stride: int) -> int | None:
+        """How much of the first loop to sum apart, if it would make a sum too long."""
+        steps = [
+            ceil(self.body.sizes[i] / (self.plan.width if i == self.plan.loop else 1))
+            for i in loops
+        ]
+        if not has_sum(self.combiners) or prod(steps) <= 2 * TERMS or steps[0] < 3:
+            return None
+        return stride * max(1, max(TERMS, isqrt(prod(steps))) // prod(steps[1:]))
+
+    def _point(self, bound: frozenset[int]) -> list[Value]:
+        """All that is done for one element, or one vector, of the outputs."""
+        lanes, summed = self.lanes, self.plan.order[len(bound) :]
+        if summed:
+            stores = zip(self.initial, self.body.stores)
+            starts = [lanes.load(place) if start is None else start for start, place in stores]
+            reduce = self._across_lanes if self.plan.loop in summed else self._within_lanes
+            results = reduce(summed, bound, starts)
+        else:
+            results = self._step([])
+        for place, value in zip(self.body.stores, results):
+            lanes.store(place, value)
+        return []
+
+    def _step(self, totals: list[Value]) -> list[Value]:
+        lanes = self.lanes
+        lanes.values.update(zip(self.totals, totals))
+        lanes.compute(frozenset(self.plan.order))
+        results = [lanes[value] for value in self.results]
+        return [*map(lanes.wide, results)] if totals and totals[0].shape else results
+
+    def _within_lanes(
+        self, loops: list[int], bound: frozenset[int], starts: list[Value]
+    ) -> list[Value]:
+        """Each lane has its own element of the output, so the order of the reduction is kept."""
+        totals = starts if self.plan.loop is None else [*map(self.lanes.wide, starts)]
+        return self._nest(loops, bound, totals, self._step)
+
+    def _across_lanes(
+        self, loops: list[int], bound: frozenset[int], starts: list[Value]
+    ) -> list[Value]:
+        idle = neutral(self.b, self.combiners, starts)
+        parts = self._nest(loops, bound, [*map(self.lanes.wide, idle)], self._step)
+        return list(map(self._across, self.combiners, parts, starts))
+
+    def _across(self, combiner: Op, lanes: Value, start: Value) -> Value:
+        kind, flags = COMBINERS[type(combiner)][0], ("reassoc",) * (type(combiner) in ROUNDING)
+        return self.b(vector.Reduction, lanes, start, kind=kind, fastmath=flags)

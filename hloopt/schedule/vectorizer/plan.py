@@ -1,0 +1,71 @@
+"""Choosing the loop that runs along the lanes, the width, and the order of the loops."""
+
+from math import ceil, prod
+from typing import NamedTuple
+
+from hloopt.analysis.combiners import combiners_of
+from hloopt.analysis.loops import divided_dims
+from hloopt.core import types
+from hloopt.core.affine import Expr
+from hloopt.core.nodes import Value
+from hloopt.schedule.vectorizer.body import LoopBody
+from hloopt.targets.target import Target
+
+WIDEST_STRIDE = 4
+"""Up to this, a wide access and a shuffle beat a gather."""
+_MOST_OPS = 48
+"""A body is unrolled only while it stays this small."""
+
+
+class VectorPlan(NamedTuple):
+    loop: int | None
+    """The loop along the lanes; None if there are no loops."""
+    width: int
+    order: list[int]
+    """All the loops, outermost first; the reductions are last."""
+
+
+def slope(
+    body: LoopBody, expr: Expr, loop: int, varying: dict[Value, frozenset[int]]
+) -> int | None:
+    """How far an expression moves in one step of a loop; None if that is not constant."""
+    through = any(loop in varying.get(body.symbols[symbol], ()) for symbol in expr.symbols())
+    return None if through or loop in divided_dims(expr) else expr.coefficient(loop)
+
+
+def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Target) -> VectorPlan:
+    values = [
+        value for value in (*varying, *body.op.block.last.args) if value.type is not types.index
+    ]
+    lanes = target.vector_bits // max([16, *(types.bit_width(value.type) for value in values)])
+    places = [place.offset for place in (*body.loads.values(), *body.stores)]
+    work = sum(8 if op.name.startswith("math.") else 1 for op in body.op.descendants())
+    summed = prod(size for size, reduces in zip(body.sizes, body.reductions) if reduces)
+
+    def cost(loop: int) -> float:
+        """Instructions for one point."""
+        steps = [
+            abs(s) if (s := slope(body, p, loop, varying)) is not None else lanes for p in places
+        ]
+        memory = sum(max(1, 2 * step - 1) if step <= WIDEST_STRIDE else 2 * lanes for step in steps)
+        size = body.sizes[loop]
+        return (work + memory) * ceil(size / lanes) / size + 12 * body.reductions[loop] / summed
+
+    reorderable = combiners_of(body.op) is not None
+    candidates = [i for i, reduces in enumerate(body.reductions) if reorderable or not reduces]
+    loop = min(reversed(candidates), key=cost, default=None)
+
+    def depth(other: int) -> tuple[bool, bool, int]:
+        reduces = body.reductions[other]
+        step = sum(abs(place.coefficient(other)) for place in places)
+        return reduces, other == loop, 0 if reduces and not reorderable else -step
+
+    order = sorted(range(len(body.sizes)), key=depth)
+    if loop is None:
+        return VectorPlan(None, 1, order)
+    size = body.sizes[loop]
+    # Several accumulators hide the latency of a reduction; elsewhere only the loop's is saved.
+    most = min(4 if summed > 1 else 2, max(1, _MOST_OPS // work), max(1, 8 // len(body.stores)))
+    widths = [lanes * count for count in (4, 2) if count <= most]
+    width = next((w for w in widths if size % w == 0 or size >= 4 * w), lanes)
+    return VectorPlan(loop, min(width, 1 << (size - 1).bit_length()), order)

@@ -1,0 +1,1 @@
+"""Machines as data: the CPUs and GPUs that code is generated for."""
