@@ -1,12 +1,11 @@
-"""The expansion of each op, and replacing ops by theirs."""
+"""The expansion of each op: the same computation, written with simpler ops."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op, Value
-from hloopt.emit.stablehlo import Site, Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,18 +20,6 @@ def expands(*kinds: type[Op]) -> Callable[[F], F]:
         return expansion
 
     return register
-
-
-def expand(op: Op) -> None:
-    """Replace an op by its expansion."""
-    require_static(op)
-    operands = Site(op).wrap(op.args)
-    outcome = EXPANSIONS[type(op)](op, *operands)
-    results: Sequence[Tensor] = [outcome] if isinstance(outcome, Tensor) else outcome
-    for x, old in zip(results, op.results, strict=True):
-        if x.shape != old.shape:
-            raise op.error(f"gives shape {list(x.shape)}, not that of {spell(old.type)}")
-    op.replace([x.astype(old.element).value for x, old in zip(results, op.results)])
 
 
 def is_dynamic(type_: types.Type) -> bool:

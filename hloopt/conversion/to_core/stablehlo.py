@@ -2,6 +2,7 @@
 
 from hloopt.conversion.to_core import needs_expansion
 from hloopt.conversion.to_core.custom_calls import KNOWN_CALLS
+from hloopt.conversion.to_core.expansions import all_expansions, expand
 from hloopt.conversion.to_core.platforms import trap_other_platforms
 from hloopt.conversion.to_core.storage import StorageSplitter
 from hloopt.conversion.to_static import refine_shapes
@@ -12,16 +13,8 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit.stablehlo import Site, Tensor
 from hloopt.interpreter.control import PLACEMENT_OPS
 from hloopt.interpreter.refusals import refusal, require_whole_tensors
-from hloopt.library import (
-    randomness,
-)
-from hloopt.library.expansion_table import (
-    EXPANSIONS,
-    expand,
-    expands,
-    is_dynamic,
-    require_static,
-)
+from hloopt.library import randomness
+from hloopt.library.expansion_table import expands, is_dynamic, require_static
 
 _STORAGE_OPS = (
     *(hlo.Tuple, hlo.GetTupleElement, hlo.AfterAll, hlo.CreateToken),
@@ -62,7 +55,7 @@ def _refine_shapes(module: Module) -> bool:
 def _is_expandable(op: Op) -> bool:
     if isinstance(op, hlo.CustomCall):
         return op.call_target_name in KNOWN_CALLS
-    return isinstance(op, (*EXPANSIONS, *_STORAGE_OPS, hlo.Rng))
+    return isinstance(op, (*all_expansions(), *_STORAGE_OPS, hlo.Rng))
 
 
 @expands(sdy.Mesh, *[OP_CLASSES[name] for name in PLACEMENT_OPS])

@@ -13,7 +13,7 @@ def run(module: Module) -> bool:
     calls = module.find(hlo.CustomCall)
     calls = [op for op in calls if op.elementwise_op and types.is_static(op.result.type)]
     for call in calls:
-        from hloopt.library import expansion_table
+        from hloopt.conversion.to_core.expansions import expand
 
-        expansion_table.expand(call)
+        expand(call)
     return bool(calls)

@@ -21,9 +21,9 @@ def run(module: Module) -> bool:
     for reducing in module.find(Reducing):
         reducing.need_scalar_region()
     for op in filter(asks_for_precision, module.descendants()):  # If --expand has not run.
-        from hloopt.library import expansion_table
+        from hloopt.conversion.to_core.expansions import expand
 
-        expansion_table.expand(op)
+        expand(op)
     for function in module.find(func.Func):
         if function.is_public:
             record_signature(function)

@@ -11,12 +11,10 @@ from hloopt.dialects.builtin import Module
 def run(module: Module) -> bool:
     changed = False
     while found := _chlo_ops(module):  # A broadcasting op or a scan may leave others.
-        from hloopt.library import (
-            expansion_table,
-        )
+        from hloopt.conversion.to_core.expansions import expand
 
         for op in reversed(found):
-            expansion_table.expand(op)
+            expand(op)
         changed = True
     return changed
 
