@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from xdsl.dialects.builtin import IntegerAttr
 
+from hloopt.core.attribute_names import FLOPS
 from hloopt.core.nodes import Op
-
-FLOPS = "hloopt.flops"
 
 _UNCOUNTED = ("xsmm.", "llvm.", "omp.", "cf.", "vector.")
 _LARGEST = (1 << 63) - 1

@@ -9,23 +9,20 @@ from xdsl.dialects.builtin import DictionaryAttr, FunctionType, IntegerAttr
 
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import CALLING_CONVENTION, SIGNATURE, WORKSPACE
 from hloopt.core.attributes import DenseArray
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.errors import Error, did_you_mean
-from hloopt.formats.calling_convention import CALLING_CONVENTION, CallingConvention
+from hloopt.formats.calling_convention import CallingConvention
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-SIGNATURE = "hloopt.signature"
-"""On a function: its type before lowering changed it."""
 RESULT = "bufferize.result"
 """On an argument: the caller's buffer for a result."""
-WORKSPACE = "hloopt.workspace"
-"""On an argument: 64-byte aligned scratch memory, which the caller provides."""
 
 
 def entry_function(module: Op, name: str) -> FunctionLike:

@@ -9,10 +9,11 @@ from typing import Any, TypeGuard
 
 from hloopt.codegen.image import ATTENTION, POLL, RESERVE_STACK
 from hloopt.codegen.loops import LONG, Counter, Loop, constant_of, long_loops, most_iterations
-from hloopt.codegen.translation import LIKELY, is_defined, size_and_alignment
+from hloopt.codegen.translation import is_defined, size_and_alignment
 from hloopt.conversion.to_llvm.code import Code, Unit
 from hloopt.conversion.to_llvm.openmp import END, NEXT, START
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import LIKELY, LINK_NAME
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.core.types import i64
 from hloopt.dialects import llvm
@@ -167,7 +168,7 @@ def _poll_and_jump(code: Code, target: Block, values: Sequence[Value]) -> None:
         op = llvm.Global.build(
             regions=[Region()], sym_name=flag, global_type=i64, linkage="external"
         )
-        code.unit.add(flag, op).set_attribute(llvm.LINK_NAME, attributes.string(ATTENTION))
+        code.unit.add(flag, op).set_attribute(LINK_NAME, attributes.string(ATTENTION))
     reasons = code(llvm.Load, code.address_of(flag), to=i64, ordering="monotonic", alignment=8)
     quiet, attend = code(llvm.ICmp, reasons, code.integer(0), predicate="eq"), code.new_block()
     code.branch(quiet, target, values, attend, ())

@@ -2,12 +2,13 @@
 
 from xdsl.dialects.builtin import IntegerAttr
 
-from hloopt.analysis.signature import RESULT, WORKSPACE, convention_of, signature_of
+from hloopt.analysis.signature import RESULT, convention_of, signature_of
 from hloopt.analysis.strides import contiguous_rank
 from hloopt.codegen.image import Image, Slot
 from hloopt.conversion.to_llvm.code import Code
 from hloopt.conversion.to_llvm.values import placement, register_type
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import WORKSPACE
 from hloopt.core.interning import spell
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects import llvm

@@ -4,16 +4,14 @@ import time
 
 from xdsl.dialects.builtin import IntegerAttr
 
-from hloopt.analysis.flops import FLOPS
 from hloopt.codegen.image import COUNTERS, Section
 from hloopt.codegen.translation import is_defined, is_inlined
 from hloopt.conversion.to_llvm.code import Code, Unit
 from hloopt.core import attributes
+from hloopt.core.attribute_names import BYTES, FLOPS
 from hloopt.core.nodes import Op, Region, Value
 from hloopt.core.types import i32, i64
 from hloopt.dialects import llvm
-
-BYTES = "hloopt.bytes"
 
 
 def instrument(unit: Unit, entry: llvm.Func) -> tuple[Section, ...]:

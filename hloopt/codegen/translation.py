@@ -15,6 +15,7 @@ from hloopt.codegen.spelling import (
     type_text,
 )
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import LIKELY, LINK_NAME
 from hloopt.core.nodes import Block, Form, Op, Value
 from hloopt.dialects import llvm
 from hloopt.errors import Error
@@ -27,8 +28,6 @@ _KEYWORDS: dict[type[Op], str] = {
 }
 _OPEN, _CLOSE = "\1", "\2"
 _MOST_STACK = 1 << 40
-LIKELY = "hloopt.likely"
-"""On a conditional branch: what its condition nearly always is."""
 
 
 class Definition(NamedTuple):
@@ -81,7 +80,7 @@ class Translator:
         op = self.symbols[name]
         if is_defined(op) and name not in self.exported:
             return "hloopt." + name.replace("\\", "\\\\").replace("\0", "\\0")
-        other = op.attributes.get(llvm.LINK_NAME)
+        other = op.attributes.get(LINK_NAME)
         linked = self.exported.get(name, other.data if isinstance(other, StringAttr) else name)
         if "\0" in linked or (is_defined(op) and linked.startswith(("\1", "llvm."))):
             raise op.error("has a name that LLVM cannot give a symbol")

@@ -5,6 +5,7 @@ The dialect has hundreds of custom forms, so a schedule that is written in them 
 
 import re
 
+from hloopt.core.attribute_names import TEXT
 from hloopt.core.codecs import STRING
 from hloopt.core.fields import optional
 from hloopt.dialects import Unknown
@@ -30,7 +31,7 @@ def _end_of_body(text: str, start: int) -> int | None:
 class Schedule(Unknown):
     syntax = "$schedule"
     shown = ("text",)
-    text = optional(STRING, key="hloopt.text")
+    text = optional(STRING, key=TEXT)
 
     def fits_syntax(self) -> bool:
         text = self.text or ""

@@ -5,15 +5,13 @@ from typing import Any
 
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes
+from hloopt.core.attribute_names import INLINE
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
 from hloopt.targets.target import Target, target_of
-
-INLINE = "hloopt.inline"
-"""On a private function: LLVM must inline it."""
 
 Expansion = Callable[["Expander", Any], Term | Sequence[Value] | None]
 """Emits what replaces an op, and returns its results; or returns None to leave it."""

@@ -10,9 +10,6 @@ from typing import Any, NamedTuple
 
 from hloopt.errors import Error
 
-CALLING_CONVENTION = "hloopt.calling_convention"
-"""On a function: a dictionary of the fields of a `CallingConvention`."""
-
 
 class CallingConvention(NamedTuple):
     arguments: int

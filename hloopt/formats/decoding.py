@@ -5,8 +5,9 @@ import re
 from importlib import import_module
 from typing import Any
 
+from hloopt.core.attribute_names import CALLING_CONVENTION
 from hloopt.errors import Error, Source
-from hloopt.formats.calling_convention import CALLING_CONVENTION, CallingConvention
+from hloopt.formats.calling_convention import CallingConvention
 from hloopt.formats.jax_internals import private
 
 _BYTECODE = b"ML\xefR"

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from enum import IntFlag, auto
 
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import FAST_MATH
 from hloopt.core.codecs import STRING
 from hloopt.core.nodes import Op
 from hloopt.errors import Error, did_you_mean
-
-ATTRIBUTE = "hloopt.fast_math"
 
 
 class Assumptions(IntFlag):
@@ -50,13 +49,13 @@ def has_floats(op: Op) -> bool:
 
 def granted(module: Op) -> Assumptions:
     """The assumptions that `--fast-math` has granted for a module."""
-    if (attribute := module.attributes.get(ATTRIBUTE)) is None:
+    if (attribute := module.attributes.get(FAST_MATH)) is None:
         return EXACT
     if not STRING.accepts(attribute):
-        raise module.error(f'needs a string such as "nnan,nsz" for {ATTRIBUTE}')
+        raise module.error(f'needs a string such as "nnan,nsz" for {FAST_MATH}')
     return Assumptions.named(filter(None, STRING.decode(attribute).split(",")))
 
 
 def grant(module: Op, assumptions: Assumptions) -> None:
     words = (granted(module) | assumptions).words
-    module.set_attribute(ATTRIBUTE, attributes.string(",".join(words)))
+    module.set_attribute(FAST_MATH, attributes.string(",".join(words)))

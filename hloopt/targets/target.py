@@ -7,11 +7,10 @@ from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute
 
 from hloopt.core import attributes
+from hloopt.core.attribute_names import TARGET
 from hloopt.core.machine import MOST_THREADS, available_cores
 from hloopt.core.nodes import Op
 from hloopt.errors import Error, did_you_mean
-
-TARGET = "hloopt.target"
 
 
 class Target(NamedTuple):

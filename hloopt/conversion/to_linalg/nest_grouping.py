@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable
 
+from hloopt.core.attribute_names import FUSION
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
-from hloopt.schedule.fusion.nodes import FUSION, is_free
+from hloopt.schedule.fusion.nodes import is_free
 
 NestGroups = dict[Op, list[Op]]
 """For each op whose results are stored, all the ops of its loop nest."""

@@ -20,6 +20,7 @@ from hloopt.conversion.to_llvm.values import (
     stored_bytes,
 )
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import LINK_NAME
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Form, Op, OpT, Region, Value
 from hloopt.core.types import DYNAMIC, Type, f64, i64
@@ -87,7 +88,7 @@ class Unit:
                 if found is not None:
                     self.made[symbol] = name = self.namer.fresh(symbol)
                     op.update(sym_name=name)
-                    op.set_attribute(llvm.LINK_NAME, attributes.string(symbol))
+                    op.set_attribute(LINK_NAME, attributes.string(symbol))
                 self.add(name, op)
         return self.made[symbol]
 

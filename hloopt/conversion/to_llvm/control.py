@@ -5,16 +5,16 @@ from math import prod
 
 from xdsl.ir import Attribute
 
-from hloopt.analysis.signature import SIGNATURE, WORKSPACE, signature_of
+from hloopt.analysis.signature import signature_of
 from hloopt.conversion.to_llvm.code import Code
 from hloopt.conversion.to_llvm.conversion import Conversion, Rules, rules_into
 from hloopt.conversion.to_llvm.values import flat_types
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import INLINE, SIGNATURE, WORKSPACE
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Region
 from hloopt.core.types import Type
 from hloopt.dialects import cf, func, llvm, ub
-from hloopt.emit.expander import INLINE
 
 RULES: Rules = {}
 rule = rules_into(RULES)

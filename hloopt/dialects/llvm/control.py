@@ -23,9 +23,6 @@ from hloopt.syntax.reader import Draft, Reader
 
 _VARIADIC = re.compile(r"\([^()%{]*\.\.\.\s*\)")
 
-LINK_NAME = "hloopt.link_name"
-"""On a declaration: the symbol that it stands for, where the module has taken that name."""
-
 
 def _usual(key: str, spelling: str, generic: Literal["", "always"] = "") -> Prop[Attribute]:
     """A property that MLIR's generic form always writes, and its custom form omits."""

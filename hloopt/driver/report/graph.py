@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from hloopt.analysis.cost import flops
 from hloopt.analysis.symbols import symbol_table
+from hloopt.core.attribute_names import FUSION
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.schedule.fusion.nodes import FUSION, Kind
+from hloopt.schedule.fusion.nodes import Kind
 
 _KINDS: dict[type[Op], str] = {
     **dict.fromkeys((hlo.While, hlo.If, hlo.Case), "control"),

@@ -11,15 +11,13 @@ from math import factorial, inf, nan, sqrt
 from typing import NamedTuple
 
 from hloopt.core import attributes, floats, types
+from hloopt.core.attribute_names import LIBM
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type, f32, f64, i32, i64
 from hloopt.dialects import math, vector
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander
 from hloopt.emit.term import Like
-
-LIBM = "hloopt.libm"
-"""On an op: leave it to libm."""
 
 _EXP = (0.49999997, 0.16666539, 0.04166722, 0.008367173, 0.0013882397)
 _LOG = (

@@ -26,6 +26,7 @@ from typing import Any
 
 from hloopt.analysis.references import modules_in, unreachable_symbols
 from hloopt.analysis.symbols import symbol_table
+from hloopt.core.attribute_names import FUSION
 from hloopt.core.locations import Location
 from hloopt.core.nodes import Op
 from hloopt.dialects.builtin import Module
@@ -78,7 +79,7 @@ def _inline(module: Op, fusions: bool, max_ops: int) -> bool:
 def _may_inline(function: Func, fusions: bool) -> bool:
     if function.is_declaration or function.no_inline or function.block.next_block is not None:
         return False
-    if "hloopt.fusion" in function.attributes and not (fusions or function.is_public):
+    if FUSION in function.attributes and not (fusions or function.is_public):
         return False
     entries = [*function.argument_attributes(), *function.result_attributes()]
     sharded = any("sharding" in key for entry in entries for key in entry)

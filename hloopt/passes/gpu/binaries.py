@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xdsl.ir import Attribute
 
 from hloopt.core import attributes
+from hloopt.core.attribute_names import DEVICE_CODE
 from hloopt.core.attributes import Dense
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
@@ -13,8 +14,6 @@ from hloopt.core.scanner import Scanner
 from hloopt.dialects import gpu, memref
 from hloopt.errors import Error, Source
 
-DEVICE_CODE = "hloopt.device_code"
-"""On a global: the form of the code that it holds."""
 _OBJECT = re.compile(
     r'#gpu\.object<#(hloopt\.wgsl|nvvm\.target<.*?>), (assembly = |fatbin = )?(?=")'
 )

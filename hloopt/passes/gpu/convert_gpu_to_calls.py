@@ -14,12 +14,13 @@ from math import prod
 from hloopt.analysis.strides import contiguous_rank
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import DEVICE_CODE
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import DYNAMIC, Type, i1, i8, i64
 from hloopt.dialects import cf, func, gpu, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index, Term
-from hloopt.passes.gpu.binaries import DEVICE_CODE, DeviceCode
+from hloopt.passes.gpu.binaries import DeviceCode
 from hloopt.passes.gpu.buffers import is_view, position, root_of
 
 

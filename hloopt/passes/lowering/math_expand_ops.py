@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 
 from hloopt.core import types
+from hloopt.core.attribute_names import LIBM
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import f32, f64
 from hloopt.dialects import math
@@ -37,7 +38,7 @@ def run(module: Module) -> bool:
 
 
 def _inline(e: Expander, op: Op) -> Term | None:
-    if not _is_inlined(type(op), op) or elementary.LIBM in op.attributes:
+    if not _is_inlined(type(op), op) or LIBM in op.attributes:
         return None
     return e.call(_INLINE[type(op)], *e.terms(op))
 

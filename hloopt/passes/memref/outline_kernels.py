@@ -13,6 +13,7 @@ from hloopt.analysis.cost import function_cost
 from hloopt.analysis.structural_keys import Structures
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import BYTES, FLOPS, KERNEL
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import DYNAMIC
 from hloopt.dialects import func, linalg, memref, scf, xsmm
@@ -20,7 +21,6 @@ from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
 
-KERNEL = "hloopt.kernel"
 _RELATIVE = (memref.Subview, memref.ExpandShape, memref.CollapseShape, memref.Transpose)
 """The views whose offset follows their source's."""
 _WORK = (linalg.Structured, xsmm.Microkernel)
@@ -49,8 +49,8 @@ def _state_work(kernel: func.Func) -> None:
     """For `--profile`, which sees only lowered code."""
     buffers = [v for v in kernel.block.args if types.is_memref(v.type) and types.is_static(v.type)]
     size = sum(prod(value.shape) * types.byte_width(value.type) for value in buffers)
-    kernel.set_attribute("hloopt.flops", attributes.integer(function_cost(kernel, {}).flops))
-    kernel.set_attribute("hloopt.bytes", attributes.integer(size))
+    kernel.set_attribute(FLOPS, attributes.integer(function_cost(kernel, {}).flops))
+    kernel.set_attribute(BYTES, attributes.integer(size))
 
 
 def _nests(op: Op) -> Iterator[list[Op]]:

@@ -12,8 +12,9 @@ from math import prod
 from typing import NamedTuple
 
 from hloopt.analysis.aliases import VIEWS
-from hloopt.analysis.signature import WORKSPACE, record_signature
+from hloopt.analysis.signature import record_signature
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import WORKSPACE
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func, memref, scf

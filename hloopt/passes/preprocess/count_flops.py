@@ -3,9 +3,10 @@
 # stage = "preprocess"
 # ///
 
-from hloopt.analysis.flops import FLOPS, flops_of
+from hloopt.analysis.flops import flops_of
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import attributes
+from hloopt.core.attribute_names import FLOPS
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Func
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
+from hloopt.core.attribute_names import FUSION
 from hloopt.core.nodes import Form, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
-
-FUSION = "hloopt.fusion"
-"""On a private function that a fusion pass made: the name of its `Kind`."""
 
 VIEWS = (hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose, hlo.Slice, hlo.Reverse)
 _WORK: dict[type[Op], int] = {

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from hloopt.analysis.structural_keys import Structures
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes
+from hloopt.core.attribute_names import FUSION
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects.common.functions import FunctionLike
-from hloopt.schedule.fusion.nodes import FUSION, Kind, Nodes
+from hloopt.schedule.fusion.nodes import Kind, Nodes
 
 Reference = tuple[int, int]
 """Result j of step i, or with i = -1 parameter j."""
