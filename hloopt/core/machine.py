@@ -1,12 +1,14 @@
-"""What hloopt's Python code needs from the operating system: cores and floating-point state."""
+"""What hloopt's Python code needs from the operating system: cores, caches and float state."""
 
 import ctypes
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 MOST_THREADS = 256
@@ -26,6 +28,27 @@ def _quota() -> int:
         allowance, period = map(int, file.read().split())
         return min(ceil(allowance / period), MOST_THREADS)
     return MOST_THREADS
+
+
+def cache_sizes(folder: str = "/sys/devices/system/cpu/cpu0/cache") -> dict[str, int]:
+    """The bytes of `l1`, `l2`, `l3` and a `line`, as far as Linux tells them."""
+    sizes = {}
+    for entry in sorted(Path(folder).glob("index*")):
+        with suppress(OSError):
+            kind, level, size, line = (
+                (entry / name).read_text().strip()
+                for name in ("type", "level", "size", "coherency_line_size")
+            )
+            if kind != "Instruction":
+                sizes |= {f"l{level}": parse_size(size), "line": parse_size(line)}
+    found = {name: size for name, size in sizes.items() if size}
+    return {"l3": 0} | found if "l2" in found else found
+
+
+def parse_size(text: str) -> int | None:
+    """`64`, `32K` or `1MiB`, in powers of 1,024."""
+    match = re.fullmatch(r"([0-9]{1,18})(?:([KMG])(?:I?B)?)?", text.upper())
+    return int(match[1]) << {None: 0, "K": 10, "M": 20, "G": 30}[match[2]] if match else None
 
 
 @contextmanager

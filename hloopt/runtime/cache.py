@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import get_ident
 
 from hloopt.codegen.image import Image
-from hloopt.core.machine import available_cores
+from hloopt.targets.target import host
 
 LIMIT = 512 << 20
 """Bytes on disk. Past this, the entries that were used longest ago go."""
@@ -91,10 +91,9 @@ def _path(key: str) -> Path | None:
 @cache
 def _environment() -> str:
     """All that machine code depends on besides its key: the processor, LLVM, and hloopt."""
-    from llvmlite import __version__, binding
+    from llvmlite import __version__
 
-    machine = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-    facts = [binding.get_process_triple(), *machine, str(available_cores()), __version__]
+    facts = [repr(host()), __version__]
     pending = [os.path.dirname(os.path.dirname(__file__))]
     while pending:
         for entry in sorted(os.scandir(pending.pop()), key=lambda entry: entry.name):

@@ -11,7 +11,7 @@ def lanes_of(target: Target, element: Type) -> int:
 
 def panel_width(target: Target, element: Type) -> int:
     """The columns that a microkernel holds in registers."""
-    return lanes_of(target, element) * target.vector_registers // 8
+    return lanes_of(target, element) * target.vectors.registers // 8
 
 
 def block_width(target: Target, element: Type, rows: int) -> int:
@@ -22,4 +22,4 @@ def block_width(target: Target, element: Type, rows: int) -> int:
 def block_height(target: Target, vectors: int) -> int:
     """The rows that fit beside a row of B and a broadcast of A. Each row also takes an address
     register, and eight already hide the latency of the multiply-add."""
-    return max(1, min(8, (target.vector_registers - vectors - 2) // vectors))
+    return max(1, min(8, (target.vectors.registers - vectors - 2) // vectors))

@@ -1,5 +1,6 @@
 """The machine that code is generated for, kept in the module so that it survives a pipe."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -8,9 +9,19 @@ from xdsl.ir import Attribute
 
 from hloopt.core import attributes
 from hloopt.core.attribute_names import TARGET
-from hloopt.core.machine import MOST_THREADS, available_cores
+from hloopt.core.machine import MOST_THREADS, available_cores, cache_sizes
 from hloopt.core.nodes import Op
 from hloopt.errors import Error, did_you_mean
+from hloopt.targets.cpus import CPUS, Caches, Vectors
+
+LIMITS = {
+    "cores": (1, MOST_THREADS),
+    "l1": (1 << 10, 1 << 30),
+    "l2": (1 << 10, 1 << 30),
+    "l3": (0, 1 << 36),
+    "line": (16, 1 << 10),
+}
+_TEXTS = ("cpu", "features", "triple")
 
 
 class Target(NamedTuple):
@@ -21,6 +32,7 @@ class Target(NamedTuple):
     """In LLVM's spelling: `+avx2,+fma`."""
     cores: int = 4
     """How many to divide work for. The code runs on any number."""
+    caches: Caches = Caches()
 
     @property
     def architecture(self) -> str:
@@ -31,32 +43,32 @@ class Target(NamedTuple):
         return f",+{feature}," in f",{self.features},"
 
     @property
-    def has_masks(self) -> bool:
-        """Whether masked loads and stores of every element type are single instructions."""
-        return self.has("avx512bw") and self.has("avx512vl")
-
-    @property
-    def has_fma(self) -> bool:
-        return self.has("fma") or self.architecture == "aarch64"
+    def vectors(self) -> Vectors:
+        return _vectors(self)
 
     @property
     def vector_bits(self) -> int:
-        return 512 if self.has_masks else 256 if self.has("avx2") else 128
+        return self.vectors.bits
 
     @property
-    def vector_registers(self) -> int:
-        return 32 if self.has_masks or self.architecture == "aarch64" else 16
+    def has_fma(self) -> bool:
+        return self.has("fma") or self.vectors.always_fma
+
+    def resized(self, sizes: Mapping[str, int]) -> "Target":
+        """With those of its cores and caches that `sizes` names, each kept within its limits."""
+        known = {"cores": self.cores, **self.caches._asdict(), **sizes}
+        kept = {name: min(max(known[name], least), most) for name, (least, most) in LIMITS.items()}
+        return self._replace(cores=kept.pop("cores"), caches=Caches(**kept))
 
 
-_TEXTS = ("cpu", "features", "triple")
-_X86 = "x86_64-unknown-linux-gnu"
-_AVX2 = "+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+popcnt"
-_AVX512 = f"{_AVX2},+avx512bw,+avx512cd,+avx512dq,+avx512f,+avx512vl"
-_NAMED = {
-    "avx2": Target(_X86, "x86-64-v3", _AVX2),
-    "avx512": Target(_X86, "x86-64-v4", _AVX512),
-    "neon": Target("aarch64-unknown-linux-gnu", "generic", "+neon"),
-}
+@cache
+def _vectors(target: Target) -> Vectors:
+    """The widest of any CPU of its architecture that it has the features for."""
+    rows = [
+        cpu.vectors for cpu in CPUS.values() if cpu.triple.startswith(f"{target.architecture}-")
+    ]
+    usable = [row for row in rows if all(map(target.has, row.needs))]
+    return max(usable, key=lambda row: (row.bits, row.registers, len(row.needs)), default=Vectors())
 
 
 @cache
@@ -65,7 +77,7 @@ def host() -> Target:
 
     features = sorted(f"+{name}" for name, on in binding.get_host_cpu_features().items() if on)
     triple, cpu = binding.get_process_triple(), binding.get_host_cpu_name()
-    return Target(triple, cpu, ",".join(features), available_cores())
+    return Target(triple, cpu, ",".join(features), available_cores()).resized(cache_sizes())
 
 
 def named(name: str) -> Target:
@@ -74,19 +86,23 @@ def named(name: str) -> Target:
         return host()
     if name == "generic":
         return Target(host().triple, "generic", "")
-    if name not in _NAMED:
-        known = [*_NAMED, "generic", "host"]
-        hint = did_you_mean(name, known)
-        raise Error(f"unknown target '{name}'{hint}", notes=[f"the targets are {', '.join(known)}"])
-    return _NAMED[name]
+    if (cpu := CPUS.get(name)) is None:
+        known = {"host": "this machine", "generic": "this machine's architecture with no extension"}
+        known |= {other: row.summary for other, row in CPUS.items()}
+        notes = [f"{other} is {summary}" for other, summary in known.items()]
+        raise Error(f"unknown target '{name}'{did_you_mean(name, known)}", notes=notes)
+    return Target(cpu.triple, cpu.tuning, cpu.features, caches=cpu.caches)
 
 
 def set_target(module: Op, target: Target) -> bool:
-    """Returns whether that changed it."""
+    """Returns whether that changed it. A cache of the default size is left out."""
     fields: dict[str, Attribute] = {
         name: attributes.string(getattr(target, name)) for name in _TEXTS
     }
     fields["cores"] = attributes.integer(target.cores)
+    for name, size, default in zip(Caches._fields, target.caches, Caches()):
+        if size != default:
+            fields[name] = attributes.integer(size)
     old, new = module.attributes.get(TARGET), attributes.dictionary(fields)
     module.set_attribute(TARGET, new)
     return old is not new
@@ -99,10 +115,12 @@ def recorded_target(module: Op) -> Target | None:
     texts = {name: text.data for name, text in entries.items() if isinstance(text, StringAttr)}
     if tuple(sorted(texts)) != _TEXTS:
         raise module.error(f"needs the strings {', '.join(_TEXTS)} in its '{TARGET}'")
-    target = Target(texts["triple"], texts["cpu"], texts["features"])
-    if isinstance(cores := entries.get("cores"), IntegerAttr):
-        return target._replace(cores=min(max(attributes.number_of(cores), 1), MOST_THREADS))
-    return target
+    sizes = {
+        name: attributes.number_of(size)
+        for name, size in entries.items()
+        if isinstance(size, IntegerAttr)
+    }
+    return Target(texts["triple"], texts["cpu"], texts["features"]).resized(sizes)
 
 
 def target_of(module: Op) -> Target:

@@ -174,7 +174,7 @@ def _load_mask(c: Conversion, op: vector.MaskedLoad) -> Value:
     """On AVX2, LLVM cuts a long mask into parts. If it finds only then that a part is constant,
     it may take false lanes for true ones and read past the array. A fence hides the lanes."""
     mask, target = c.value(op.mask), target_of(c.converter.module)
-    if (op.mask.op and op.mask.op.is_constant) or not target.has("avx") or target.has("avx512f"):
+    if (op.mask.op and op.mask.op.is_constant) or not target.has("avx") or target.vectors.has_masks:
         return mask
     words = _fenced(c, c.code("sext", mask, to=types.with_element(mask.type, types.i32)))
     zeros = c.code.splat(c.code.integer(0, types.i32), words.type)

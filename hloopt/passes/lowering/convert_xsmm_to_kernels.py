@@ -80,7 +80,7 @@ def _multiply(b: Builder, op: xsmm.Product, target: Target) -> None:
     width = block_width(target, op.c.element, rows)
     hint = op.preceding.matrix if isinstance(op.preceding, xsmm.Prefetch) else None
     # With few registers a step is short, and the loop's own instructions would hold it up.
-    unroll = gcd(op.a.shape[-1], 32 // target.vector_registers)
+    unroll = gcd(op.a.shape[-1], 32 // target.vectors.registers)
     whole = columns - columns % width
     for first, end, step in ((0, whole, width), (whole, columns, columns - whole)):
         if first == end:

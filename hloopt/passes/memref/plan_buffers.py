@@ -22,8 +22,8 @@ from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
 from hloopt.emit.buffers import ALIGNMENT, allocate
+from hloopt.schedule.budgets import MOST_ON_STACK
 
-_MOST_ON_STACK = 2 << 20
 _REVEAL = {
     "bufferization.dealloc",
     "memref.extract_aligned_pointer_as_index",
@@ -52,7 +52,7 @@ def run(module: Module) -> bool:
                 continue  # Each stays an allocation, which fails if it is reached.
             if scope is function and is_entry:
                 arena = _workspace(function, size)
-            elif size <= _MOST_ON_STACK and not scope.find(func.Call):
+            elif size <= MOST_ON_STACK and not scope.find(func.Call):
                 arena = _at_start(scope)(
                     memref.Alloca, (), (), to=_bytes(size), alignment=ALIGNMENT
                 )

@@ -15,9 +15,9 @@ from hloopt.dialects import linalg, memref, scf, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.views import restrided
+from hloopt.schedule.budgets import budgets_of
+from hloopt.targets.target import target_of
 
-_LARGE = 1 << 20
-"""Bytes. A smaller matrix is likely to be cached."""
 _FEWEST_ROWS, _MOST_ROWS = 48, 512
 """With fewer the product is too short to hide the wait; with more the wait hardly shows."""
 
@@ -26,7 +26,11 @@ def run(module: Module) -> bool:
     changed = False
     for op in module.find(xsmm.Product):
         worthwhile = _FEWEST_ROWS <= op.c.shape[0] <= _MOST_ROWS and prod(op.b.shape[:-2]) == 1
-        if worthwhile and not isinstance(op.preceding, xsmm.Prefetch) and (panel := _source(op)):
+        if (
+            worthwhile
+            and not isinstance(op.preceding, xsmm.Prefetch)
+            and (panel := _source(op, module))
+        ):
             b, strides = Builder.before(op), types.strides_and_offset(panel.type)[0]
             b.add(
                 xsmm.Prefetch.build(restrided(b, panel, (), panel.shape[1], panel.shape, strides))
@@ -35,7 +39,7 @@ def run(module: Module) -> bool:
     return changed
 
 
-def _source(op: xsmm.Product) -> Value | None:
+def _source(op: xsmm.Product, module: Module) -> Value | None:
     """The columns of a large matrix that this tile has copied into the product's B."""
     packed = base_of(op.b)
     copies = [user for user in packed.users if _copies_into(user, packed)]
@@ -52,7 +56,10 @@ def _source(op: xsmm.Product) -> Value | None:
     )
     return (
         panel
-        if size > _LARGE and moves_along_rows and known and panel.shape[0] == op.b.shape[-2]
+        if size > budgets_of(target_of(module)).streamed
+        and moves_along_rows
+        and known
+        and panel.shape[0] == op.b.shape[-2]
         else None
     )
 

@@ -19,11 +19,10 @@ from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty
 from hloopt.errors import Error
 from hloopt.passes.tensor.untiled import untouched_generics
-from hloopt.schedule.tiling.sizes import IN_CACHE
+from hloopt.schedule.budgets import budgets_of
 from hloopt.targets.register_blocks import panel_width
 from hloopt.targets.target import Target, target_of
 
-_DEEPEST_PANEL = 512 << 10
 _FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_COMPACT = 4, 24
 """How often B must be reused for a copy to pay."""
 
@@ -59,7 +58,7 @@ def _blocked(c: Contraction, m: int, n: int, k: int) -> dict[int, Layout]:
 
 def _chosen(c: Contraction, target: Target) -> dict[int, Layout]:
     op, rows = c.op, c.count(c.m)
-    element = op.result.element
+    element, budgets = op.result.element, budgets_of(target)
     if rows < (_FEWEST_ROWS_TO_COMPACT if c.is_ready else _FEWEST_ROWS_TO_REARRANGE):
         return {}
     layouts: dict[int, Layout] = {}
@@ -68,12 +67,12 @@ def _chosen(c: Contraction, target: Target) -> dict[int, Layout]:
     place = address(op.args[c.b], op.indexing_maps[c.b].results)
     reach = sum(abs(place.coefficient(loop)) * (c.sizes[loop] - 1) for loop in (*c.k, c.n))
     width, loops = panel_width(target, element), _loops_of(c, c.b)
-    if c.count(c.k) * width * types.byte_width(element) > _DEEPEST_PANEL:
+    if c.count(c.k) * width * types.byte_width(element) > budgets.panel:
         width //= 2
     ready = place.coefficient(c.n) == 1 and op.args[c.b].element is element
-    if c.b_bytes > IN_CACHE and c.sizes[c.n] > width:
+    if c.b_bytes > budgets.cached and c.sizes[c.n] > width:
         layouts[c.b] = loops, {c.n: width}
-    elif not ready or reach * types.byte_width(element) > max(IN_CACHE, c.b_bytes):
+    elif not ready or reach * types.byte_width(element) > max(budgets.cached, c.b_bytes):
         layouts[c.b] = [*(loop for loop in loops if loop != c.n), c.n], {}
     return layouts
 

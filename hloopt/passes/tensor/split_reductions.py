@@ -19,15 +19,13 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import cropped, empty, filled, generic, reindexed
 from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.schedule.budgets import TASK_POINTS, budgets_of
 from hloopt.targets.register_blocks import lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
-_SMALLEST_PART = 1 << 15
-"""Points. Fewer are not worth another thread."""
 _SHALLOWEST = 256
 """The least depth that pays for a part of a contraction."""
-_FEW_ROWS, _LARGE = 24, 1 << 20
-_MOST_PARTIAL_BYTES = 16 << 20
+_FEW_ROWS = 24
 
 
 def run(module: Module) -> bool:
@@ -46,7 +44,7 @@ def _is_splittable(op: linalg.Generic) -> bool:
         return False
     if not all(map(covers, op.outputs, op.indexing_maps[len(op.inputs) :])):
         return False
-    return 1 not in op.loop_sizes() and prod(op.loop_sizes()) >= 2 * _SMALLEST_PART
+    return 1 not in op.loop_sizes() and prod(op.loop_sizes()) >= 2 * TASK_POINTS
 
 
 def _can_restart(output: Value, combiner: Op) -> bool:
@@ -71,11 +69,17 @@ def _cut(op: linalg.Generic, wanted: int) -> tuple[int, int]:
 
 
 def _parts(op: linalg.Generic, target: Target) -> int:
+    budgets = budgets_of(target)
     points, results, element = prod(op.loop_sizes()), prod(op.result.shape), op.result.element
-    depth, room = points // results, _MOST_PARTIAL_BYTES // (results * types.byte_width(element))
+    depth, room = points // results, budgets.partial_sums // (results * types.byte_width(element))
     if c := contraction_of(op):
         rows, width = c.count(c.m), panel_width(target, element)
-        if c.is_ready and rows < _FEW_ROWS and c.b_bytes > _LARGE and c.sizes[c.n] > width:
+        if (
+            c.is_ready
+            and rows < _FEW_ROWS
+            and c.b_bytes > budgets.streamed
+            and c.sizes[c.n] > width
+        ):
             # B is read once, from memory, and that is fast only along a few whole rows at a time.
             return min(room, depth // max(32, 8 * rows))
         if depth > DEEPEST:
@@ -86,9 +90,9 @@ def _parts(op: linalg.Generic, target: Target) -> int:
         lanes = lanes_of(target, element)
         tiles = results if op.iterator_types[-1] == "reduction" else ceil(results / lanes)
         most = depth // (4 * lanes)
-    if tiles >= 2 * target.cores:
+    if tiles >= budgets.fewest_tasks:
         return 1
-    return min(most, room, 4 * target.cores, points // _SMALLEST_PART)
+    return min(most, room, budgets.enough_tasks, points // TASK_POINTS)
 
 
 def _split(op: linalg.Generic, loop: int, parts: int, combiners: list[Op]) -> None:

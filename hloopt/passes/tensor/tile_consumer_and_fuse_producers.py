@@ -26,8 +26,6 @@ from hloopt.schedule.tiling.sizes import Tiler
 from hloopt.schedule.tiling.tiles import tile as cut_into_tiles
 from hloopt.targets.target import target_of
 
-_LARGEST_PACK = 640 << 10
-"""What a tile packs for itself lives on its thread's stack, and should stay in its cache."""
 _ROWS_PER_PACK = 48
 """Tiles pack the same operand again only if each has this many rows to use it on."""
 
@@ -107,7 +105,8 @@ def _tile(b: Builder, group: TileGroup, tiler: Tiler) -> bool:
     sizes = tiler.for_threads(group, axes)
     if all(size == axis.size for axis, size in zip(axes, sizes)):
         return False
-    group.packs = [pack for pack in group.packs if _adopts(group, pack, axes, sizes)]
+    room = tiler.budgets.pack
+    group.packs = [pack for pack in group.packs if _adopts(group, pack, axes, sizes, room)]
     for body in cut_into_tiles(b, group, axes, sizes):
         if group.packs:
             # A second level, so that what was packed once serves several tiles.
@@ -119,7 +118,7 @@ def _tile(b: Builder, group: TileGroup, tiler: Tiler) -> bool:
     return True
 
 
-def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int]) -> bool:
+def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int], room: int) -> bool:
     """Have each tile pack its own part of an operand, if that is small and seldom repeated."""
     member, c = next(pair for pair in group.contractions if pair[0].op is pack.op.result.only_user)
     if not pack.op.args[-1].made_by(tensor.Empty):
@@ -135,7 +134,7 @@ def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int]) 
                 return False
             shared.append((axis, match))
             parts *= tiles
-    if bytes_in(pack.op.result) > parts * _LARGEST_PACK or rows < min(_ROWS_PER_PACK, c.count(c.m)):
+    if bytes_in(pack.op.result) > parts * room or rows < min(_ROWS_PER_PACK, c.count(c.m)):
         return False
     for axis, loop in shared:
         axis.loops[pack] = loop

@@ -6,22 +6,13 @@ from typing import NamedTuple
 
 from hloopt.analysis.contraction import Contraction
 from hloopt.core import types
+from hloopt.schedule.budgets import TASK_WORK, Budgets, budgets_of
 from hloopt.schedule.tiling.groups import Axis, TileGroup, bytes_in
 from hloopt.targets.register_blocks import block_width, lanes_of
 from hloopt.targets.target import Target
 
-IN_CACHE = 256 << 10
-"""A matrix of up to this many bytes stays in the second-level cache while it is used."""
-_TASK = 50_000
-"""The work that pays for handing a tile to another thread."""
-_MOST_TASKS, _ENOUGH_TASKS, _FEWEST_TASKS = 16, 4, 2
-"""For each core."""
-_HOT, _WARM = 128 << 10, 512 << 10
-"""The bytes that the members of a tile should pass to each other, and the most that they may."""
 _FEWEST_ROWS = 16
 """A microkernel that is given fewer spends its time loading B."""
-_RUN = 256
-"""The bytes of each row that a tile should pack."""
 _MOST_MEMBERS = 24
 
 
@@ -30,6 +21,10 @@ class Tiler(NamedTuple):
     tile: Sequence[int] = ()
     """The user's sizes for m and n."""
     order: str = "nm"
+
+    @property
+    def budgets(self) -> Budgets:
+        return budgets_of(self.target)
 
     def _role(self, group: TileGroup, axis: Axis) -> str:
         """m or n if it is that to any contraction; else b."""
@@ -55,7 +50,9 @@ class Tiler(NamedTuple):
             return block_width(self.target, element, c.count(c.m))
         # Several narrow panels, so that packing reads a few cache lines of each row.
         row = panel * types.byte_width(element)
-        return panel * max(1, min(_RUN // row, IN_CACHE // (row * c.count(c.k))))
+        return panel * max(
+            1, min(self.budgets.run // row, self.budgets.cached // (row * c.count(c.k)))
+        )
 
     def _most_tiles(self, group: TileGroup) -> int:
         return prod(max(1, axis.size // self._finest(group, axis)) for axis in group.axes)
@@ -66,14 +63,15 @@ class Tiler(NamedTuple):
             return False
         tiles = self._most_tiles(merged)
         before = max(parts, key=lambda part: part.work)
-        fewest = _FEWEST_TASKS * self.target.cores
-        if tiles < min(fewest, self._most_tiles(before), int(merged.work / _TASK)):
+        fewest = self.budgets.fewest_tasks
+        if tiles < min(fewest, self._most_tiles(before), int(merged.work / TASK_WORK)):
             return False
-        if merged.passed_bytes > tiles * _WARM:
+        if merged.passed_bytes > tiles * self.budgets.most_passed:
             return False
         # Where n is not cut, each tile reads all of B.
         return all(
-            c.b_bytes <= IN_CACHE or any(axis.loops[member] == c.n for axis in merged.axes)
+            c.b_bytes <= self.budgets.cached
+            or any(axis.loops[member] == c.n for axis in merged.axes)
             for member, c in merged.contractions
         )
 
@@ -91,13 +89,13 @@ class Tiler(NamedTuple):
         than that, since each further cut of m would pack them again."""
         if self.tile and group.contractions:
             return [self._asked(group, axis) for axis in axes]
-        fewest = _FEWEST_TASKS * self.target.cores
-        most = (_ENOUGH_TASKS if group.contractions else _MOST_TASKS) * self.target.cores
-        tasks = min(most, 1 << max(0, int(group.work / _TASK).bit_length() - 1))
+        fewest = self.budgets.fewest_tasks
+        most = self.budgets.enough_tasks if group.contractions else self.budgets.most_tasks
+        tasks = min(most, 1 << max(0, int(group.work / TASK_WORK).bit_length() - 1))
         if not group.packs:
             return self._cut(group, axes, max(tasks, self._for_cache(group)))
         sizes = self._cut(group, axes, min(tasks, fewest))
-        if sum(bytes_in(pack.op.result) for pack in group.packs) > _HOT:
+        if sum(bytes_in(pack.op.result) for pack in group.packs) > self.budgets.passed:
             # Each tile packs as little as it can, and takes all the rows if there are tiles enough.
             for i, axis in enumerate(axes):
                 if self._role(group, axis) == "b" or axis.granule > 1:
@@ -111,7 +109,7 @@ class Tiler(NamedTuple):
         return self._cut(group, axes, 1 if self.tile else self._for_cache(group))
 
     def _for_cache(self, group: TileGroup) -> int:
-        return ceil(group.passed_bytes / _HOT)
+        return ceil(group.passed_bytes / self.budgets.passed)
 
     def _asked(self, group: TileGroup, axis: Axis) -> int:
         role, (member, c) = self._role(group, axis), group.contractions[0]

@@ -1,0 +1,60 @@
+"""The sizes of blocks, tiles and tasks that follow from a target's caches and cores."""
+
+from typing import NamedTuple
+
+from hloopt.targets.target import Target
+
+MOST_ON_STACK = 2 << 20
+"""The bytes of one tile's temporaries. A thread's stack does not grow with the caches."""
+TASK_WORK, TASK_POINTS, TASK_BYTES = 50_000, 1 << 15, 64 << 10
+"""What pays for handing a task to another thread: operations, points of a loop nest, or bytes to
+copy. These follow from the time that a thread takes to start, which no cache changes."""
+_AMPLE = 1 << 20
+
+
+class Budgets(NamedTuple):
+    """Each is in bytes, but for the counts of tasks."""
+
+    cached: int
+    """A matrix this large stays in cache while it is used."""
+    streamed: int
+    """A larger matrix is likely to come from memory."""
+    passed: int
+    most_passed: int
+    """What the ops of a tile should pass to each other, and the most that they may."""
+    panel: int
+    """A larger panel of B is made narrower."""
+    pack: int
+    """The most that a tile packs for itself."""
+    run: int
+    """How much of each row a tile should pack."""
+    partial_sums: int
+    """The most that the parts of a split reduction may take."""
+    fewest_tasks: int
+    enough_tasks: int
+    most_tasks: int
+
+
+def budgets_of(target: Target) -> Budgets:
+    caches, own = target.caches, _own_cache(target)
+    stacked = min(own, MOST_ON_STACK * 7 // 8)  # A pack and what is passed lie on the stack.
+    return Budgets(
+        cached=own // 4,
+        streamed=own,
+        passed=min(max(stacked // 8, caches.l1), stacked // 2),
+        most_passed=stacked // 2,
+        panel=stacked // 2,
+        pack=stacked * 5 // 8,
+        run=4 * caches.line,
+        partial_sums=min(max(caches.l3 // 2, 4 * own), 16 * stacked),
+        fewest_tasks=2 * target.cores,
+        enough_tasks=4 * target.cores,
+        most_tasks=16 * target.cores,
+    )
+
+
+def _own_cache(target: Target) -> int:
+    """What one core can count on: its L2. A small L2 counts up to double if the core's share of
+    L3 holds what spills, since smaller tiles would pack and load their operands more often."""
+    _, l2, l3, _ = target.caches
+    return max(l2, min(2 * l2, l2 + l3 // target.cores, _AMPLE))
