@@ -10,7 +10,7 @@ from math import log2, prod
 from typing import Any
 
 from hloopt.analysis.symbols import symbol_table
-from hloopt.analysis.trip_counts import BRANCHES, trip_count
+from hloopt.analysis.trip_counts import trip_count
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 
@@ -147,7 +147,7 @@ class _Estimate:
         if own != FREE or not op.regions:
             return own
         parts = [sum((self._of(o) for block in r for o in block), FREE) for r in op.regions]
-        if op.name in BRANCHES:
+        if op.is_branch:
             return max(parts, key=lambda cost: (cost.flops, cost.bytes))
         trips = trip_count(op)
         return sum(parts, FREE) * (1 if trips is None else trips)

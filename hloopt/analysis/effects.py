@@ -1,11 +1,9 @@
 """What running an op may do, counting its regions and the functions that it calls."""
 
-from xdsl.dialects.builtin import TupleType
-
 from hloopt.analysis.foreign_ops import TERMINATORS, effects_of
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
-from hloopt.core.nodes import ALLOCATES, ANY_EFFECT, PURE, WRITES, Op
+from hloopt.core.nodes import ANY_EFFECT, PURE, WRITES, Op
 from hloopt.dialects import Unknown
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Call, Func
@@ -13,29 +11,12 @@ from hloopt.dialects.func import Call, Func
 TRAPS = 8
 """One more bit beside those of `core.nodes`: it must not run where it would not have."""
 _ANYTHING = ANY_EFFECT | TRAPS
-_ALLOCATORS = frozenset({"AllocateBuffer", "CreateBuffer"})
 
 
 def own_effects(op: Op) -> int:
     """The effects of an op apart from its regions and its callee."""
     effects = effects_of(op) if isinstance(op, Unknown) else op.effects
-    if op.name == "stablehlo.custom_call":
-        effects |= _effects_on_buffers(op)
     return effects | TRAPS * op.may_trap
-
-
-def _effects_on_buffers(call: Op) -> int:
-    """A call that claims no side effect may still write to a buffer, or make a distinct one."""
-    if any(_holds_buffer(value.type) for value in call.args):
-        return ANY_EFFECT
-    makes_one = any(_holds_buffer(value.type) for value in call.results)
-    return ALLOCATES if makes_one or getattr(call, "call_target_name", "") in _ALLOCATORS else PURE
-
-
-def _holds_buffer(type_: types.Type) -> bool:
-    if type(type_) is TupleType:
-        return any(map(_holds_buffer, type_.types.data))
-    return types.is_memref(type_)
 
 
 def _ends_block(op: Op) -> bool:

@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 from hloopt.core import types
 from hloopt.core.nodes import Argument, Op, Value
 
-BRANCHES = frozenset({"scf.if", "scf.index_switch", "affine.if", "stablehlo.if", "stablehlo.case"})
-"""Ops that run at most one of their regions, once."""
-
 
 class Counter(NamedTuple):
     argument: Argument

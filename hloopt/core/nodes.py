@@ -99,6 +99,15 @@ class Op(ir.Operation, metaclass=PlainMeta):
     is_constant: ClassVar[bool] = False
     may_trap: ClassVar[bool] = False
     """Whether running it where the program would not have, or not returning, can do harm."""
+    is_branch: ClassVar[bool] = False
+    """Whether it runs at most one of its regions, once."""
+    is_loop: ClassVar[bool] = False
+    is_parallel: ClassVar[bool] = False
+    """Whether it is a loop whose iterations may run at the same time."""
+    is_view: ClassVar[bool] = False
+    """Whether its result, as a buffer, is all or part of its first operand's memory."""
+    borrows_memory: ClassVar[bool] = False
+    """Whether its result is a tensor in memory that others own, which must not be overwritten."""
 
     operand_fields: ClassVar[tuple[OperandGroup, ...]] = ()
     operand_positions: ClassVar[dict[str, int]] = {}
@@ -146,6 +155,10 @@ class Op(ir.Operation, metaclass=PlainMeta):
     def infer(self) -> Sequence[Type] | None:
         """The result types, if the operands, properties and regions decide them."""
         return () if self.result_count == 0 else None
+
+    def destination(self, result: Value) -> Value | None:
+        """The tensor whose buffer a result takes over when it can."""
+        return None
 
     def fits_syntax(self) -> bool:
         """Whether the custom form can say all of it; if not, it prints in generic form."""

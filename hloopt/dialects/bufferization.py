@@ -58,6 +58,7 @@ class DeallocTensor(Op):
 
 class ToTensor(Op):
     name = "bufferization.to_tensor"
+    borrows_memory = True
     syntax = (
         "$buffer(? restrict$restrict?)(? writable$writable?)"
         " $attrs : $type(buffer) to $type(result)"
@@ -104,6 +105,9 @@ class MaterializeInDestination(Op):
     @property
     def effects(self) -> int:
         return WRITES if types.is_memref(self.dest.type) else PURE
+
+    def destination(self, result: Value) -> Value:
+        return self.dest
 
     def infer(self) -> Sequence[Type]:
         return [] if self.effects else [self.dest.type]

@@ -47,6 +47,7 @@ class _Access(Op):
 class GlobalLoadConst(_Access):
     name = "ml_program.global_load_const"
     syntax = "$symbol : $type(result) $attrs"
+    borrows_memory = True
 
 
 class GlobalLoad(_Access):

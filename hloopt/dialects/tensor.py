@@ -136,6 +136,9 @@ class Insert(Op):
     indices = Operands()
     may_trap = True
 
+    def destination(self, result: Value) -> Value:
+        return self.dest
+
     def infer(self) -> Sequence[Type]:
         return [self.dest.type]
 
@@ -165,6 +168,7 @@ class _TensorSlice(Slice):
 class ExtractSlice(_TensorSlice, _FromSource):
     name = "tensor.extract_slice"
     syntax = "$source$offsets $sizes $strides $attrs : $type(source) to $type(result)"
+    is_view = True
 
     @staticmethod
     def of(
@@ -214,6 +218,9 @@ class SliceInsertion(_TensorSlice, _IntoDest):
 class InsertSlice(SliceInsertion):
     name = "tensor.insert_slice"
 
+    def destination(self, result: Value) -> Value:
+        return self.dest
+
 
 class ParallelInsertSlice(SliceInsertion):
     """It must stay, though it has no result; its effect ends at the scf.forall around it."""
@@ -261,6 +268,7 @@ class Dim(Dimension):
 class Cast(_FromSource):
     name = "tensor.cast"
     syntax = "$source $attrs : $type(source) to $type(result)"
+    is_view = True
 
     def check(self) -> None:
         both = self.source, self.result

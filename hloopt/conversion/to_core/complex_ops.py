@@ -94,7 +94,7 @@ def expand_complex(module: Op) -> None:
 
 class _ComplexSplitter(Splitter):
     carriers = (
-        *(func.Call, func.Return, hlo.Return, hlo.While, hlo.If, hlo.Case, hlo.OptimizationBarrier),
+        *(func.Call, func.Return, hlo.Return, hlo.ControlFlow, hlo.OptimizationBarrier),
         *(hlo.Reduce, hlo.ReduceWindow, hlo.Scatter, hlo.Sort),
     )
 

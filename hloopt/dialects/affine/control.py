@@ -243,6 +243,7 @@ class Parallel(Op):
 
     name = "affine.parallel"
     syntax = "$loop $attrs"
+    is_loop = is_parallel = True
     map_operands = Operands()
     reductions = Prop(list_of(REDUCTION_KIND))
     lower_bounds_map = Prop(MAP, key="lowerBoundsMap")

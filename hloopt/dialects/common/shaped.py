@@ -185,6 +185,7 @@ class Reassociation(Op):
     """A reshape in which each dimension of one side is a run of dimensions of the other."""
 
     container: ClassVar[str] = "tensor"
+    is_view = True
     src = Operand()
     reassociation = Prop(list_of(list_of(INT)))
 
@@ -277,6 +278,7 @@ class Reshaping(Op):
 
     container: ClassVar[str] = "tensor"
     syntax = "$source($shape) $attrs : $signature"
+    is_view = True
     source = Operand()
     shape = Operand()
 

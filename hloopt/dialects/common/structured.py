@@ -42,11 +42,15 @@ class CountedLoop(Op):
 
     body = Body()
     result_count = None
+    is_loop = True
 
     @property
     def initial(self) -> tuple[Value, ...]:
         """The values that the first iteration gets."""
         raise NotImplementedError
+
+    def destination(self, result: Value) -> Value:
+        return self.initial[result.index]
 
     @property
     def counter(self) -> Argument:
@@ -85,6 +89,7 @@ class Branches(Op):
 
     then_region = Body()
     else_region = Body()
+    is_branch = True
     result_count = None
 
     def infer(self) -> Sequence[Type]:

@@ -93,6 +93,9 @@ class DestinationStyle(Op):
         """Dynamic sizes may turn out not to agree."""
         return any(DYNAMIC in value.shape for value in self.args)
 
+    def destination(self, result: Value) -> Value:
+        return self.outputs[result.index]
+
     def infer(self) -> Sequence[Type]:
         return [value.type for value in self.outputs if types.is_tensor(value.type)]
 

@@ -77,6 +77,7 @@ def _read_counters(reader: Reader) -> list[Parameter]:
 class Parallel(Op):
     name = "scf.parallel"
     syntax = "$loop $attrs"
+    is_loop = is_parallel = True
     lower_bound = Operands()
     upper_bound = Operands()
     step = Operands()
@@ -151,6 +152,7 @@ class ForallInParallel(Op):
 class Forall(Op):
     name = "scf.forall"
     syntax = "$loop $attrs"
+    is_loop = is_parallel = True
     dynamic_lower_bound = Operands()
     dynamic_upper_bound = Operands()
     dynamic_step = Operands()
@@ -233,6 +235,9 @@ class Forall(Op):
             bindings = write_bindings(printer, self.shared_outputs, self.outputs)
             text += f" shared_outs{bindings} -> ({spell_types(self.results)})"
         return f"{text} {write_implicit(printer, self.body)}"
+
+    def destination(self, result: Value) -> Value:
+        return self.outputs[result.index]
 
     def check(self) -> None:
         rank = len(self.static_step)

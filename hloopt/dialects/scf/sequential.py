@@ -96,6 +96,7 @@ class Condition(Ending):
 class While(Op):
     name = "scf.while"
     syntax = "$head do $after $attributes"
+    is_loop = True
     inits = Operands()
     before = Body()
     after = Body()
@@ -135,6 +136,7 @@ class While(Op):
 class IndexSwitch(Op):
     name = "scf.index_switch"
     syntax = "$arg $attrs(? -> $types(results)?)$cases"
+    is_branch = True
     arg = Operand()
     cases = Prop(INTS)
     shown = ("cases",)

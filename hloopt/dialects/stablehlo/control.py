@@ -44,10 +44,15 @@ class AnyValues(HloOp):
     tensors_only = False
 
 
-class Branching(AnyValues):
+class ControlFlow(AnyValues):
+    """Its regions hold parts of the program, and not a reducer or a comparator."""
+
+
+class Branching(ControlFlow):
     """Runs one of its regions, which have no arguments."""
 
     result_count = None
+    is_branch = True
     ends_with = (Return,)
 
     def infer(self) -> Sequence[Type]:
@@ -85,9 +90,10 @@ class Case(Branching):
         self._check_branches(scalar(types.i32))
 
 
-class While(AnyValues):
+class While(ControlFlow):
     name = "stablehlo.while"
     syntax = "($loop"
+    is_loop = True
     inputs = Operands()
     cond = Body()
     body = Body()
@@ -229,6 +235,13 @@ ELEMENTWISE_CALLS = {
     for name in ("lgamma", "digamma")
 }
 """JAX calls a library of its own for these, where it once wrote the CHLO op."""
+_ALLOCATORS = ("AllocateBuffer", "CreateBuffer")
+
+
+def _holds_buffer(type_: Type) -> bool:
+    if isinstance(type_, TupleType):
+        return any(map(_holds_buffer, type_.types.data))
+    return types.is_memref(type_)
 
 
 class CustomCall(AnyValues):
@@ -259,8 +272,13 @@ class CustomCall(AnyValues):
 
     @property
     def effects(self) -> int:
-        """As in MLIR, a call that we do not know is pure only if it says so."""
-        return PURE if self.has_side_effect is False or self.elementwise_op else ANY_EFFECT
+        """As in MLIR, a call that we do not know is pure only if it says so. Even then it may
+        write to a buffer, or make a distinct one."""
+        claims_none = self.has_side_effect is False or self.elementwise_op
+        if not claims_none or any(_holds_buffer(value.type) for value in self.args):
+            return ANY_EFFECT
+        makes_buffer = any(_holds_buffer(value.type) for value in self.results)
+        return ALLOCATES if makes_buffer or self.call_target_name in _ALLOCATORS else PURE
 
     def constrain(self) -> None:
         self.need(0 <= self.api_version <= 4, "an api_version from 0 to 4")

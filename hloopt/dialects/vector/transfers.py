@@ -121,6 +121,9 @@ class TransferWrite(Transfer, _Storing):
     def effects(self) -> int:
         return WRITES if types.is_memref(self.base.type) else PURE
 
+    def destination(self, result: Value) -> Value:
+        return self.base
+
     def infer(self) -> Sequence[Type]:
         return [] if self.effects else [self.base.type]
 
@@ -147,6 +150,10 @@ class Mask(Op):
     body = Body()
     result_count = None
     ends_with = (Yield,)
+
+    def destination(self, result: Value) -> Value | None:
+        yielded = self.block.last.args[result.index]
+        return None if yielded.op is None else yielded.op.destination(yielded)
 
     @staticmethod
     def read_body(reader: Reader, draft: Draft) -> None:

@@ -13,11 +13,6 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.schedule.fusion.nodes import Kind
 
-_KINDS: dict[type[Op], str] = {
-    **dict.fromkeys((hlo.While, hlo.If, hlo.Case), "control"),
-    **dict.fromkeys((hlo.Dot, hlo.DotGeneral, hlo.Convolution), Kind.CONTRACTION.value),
-}
-
 
 class GraphNode(NamedTuple):
     name: str
@@ -68,7 +63,8 @@ def _short_name(op: Op) -> str:
 def _described(op: Op, symbols: dict[str, Op]) -> tuple[str, str, list[Op]]:
     """Its name, its kind, and the ops that it stands for."""
     if not isinstance(op, func.Call):
-        return _short_name(op), _KINDS.get(type(op), "op"), [op]
+        kind = Kind.CONTRACTION.value if isinstance(op, hlo.Contraction) else "op"
+        return _short_name(op), "control" if isinstance(op, hlo.ControlFlow) else kind, [op]
     callee = symbols.get(op.callee)
     if callee is None or FUSION not in callee.attributes or not callee.descendants():
         return f"@{op.callee}", "control", [op]

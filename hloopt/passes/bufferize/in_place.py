@@ -6,30 +6,7 @@ block that made it, and so runs no more often.
 
 from hloopt.core import types
 from hloopt.core.nodes import Block, Op, Value
-from hloopt.dialects import linalg, scf, tensor
-from hloopt.dialects.common.structured import CountedLoop
-
-VIEWS = (tensor.ExtractSlice, tensor.ExpandShape, tensor.CollapseShape, tensor.Reshape, tensor.Cast)
-_BORROWED = ("bufferization.to_tensor", "ml_program.global_load_const")
-_DESTINATIONS = {
-    "tensor.insert": 1,
-    "tensor.insert_slice": 1,
-    "vector.transfer_write": 1,
-    "bufferization.materialize_in_destination": 1,
-}
-"""By name, so that a program need not import a dialect that it does not use."""
-
-
-def destination_of(result: Value) -> Value | None:
-    """The operand whose buffer a result takes over when it can."""
-    op = result.op
-    if isinstance(op, (linalg.DestinationStyle, scf.Forall)):
-        return op.outputs[result.index]
-    if isinstance(op, CountedLoop):
-        return op.initial[result.index]
-    if op is not None and op.name == "vector.mask":
-        return destination_of(op.block.last.args[result.index])
-    return op.args[_DESTINATIONS[op.name]] if op and op.name in _DESTINATIONS else None
+from hloopt.dialects import scf, tensor
 
 
 def window_read_by(insert: tensor.SliceInsertion) -> tensor.ExtractSlice | None:
@@ -41,7 +18,7 @@ def window_read_by(insert: tensor.SliceInsertion) -> tensor.ExtractSlice | None:
             # An insertion that runs more often than the slice is taken must keep the whole.
             beside = not serial or part.parent is insert.parent
             return part if same and beside and _window(part) == _window(insert) else None
-        if (earlier := destination_of(value)) is None:
+        if value.op is None or (earlier := value.op.destination(value)) is None:
             break
         value = earlier
     return None
@@ -66,7 +43,7 @@ class InPlace:
         self._allowed = {
             (op, value)
             for op in ops
-            for value in (op.args if isinstance(op, scf.While) else map(destination_of, op.results))
+            for value in (op.args if isinstance(op, scf.While) else map(op.destination, op.results))
             if value is not None and types.is_tensor(value.type) and self._decide(op, value)
         }
 
@@ -79,7 +56,7 @@ class InPlace:
         return insert in self._put_back
 
     def _decide(self, op: Op, value: Value) -> bool:
-        while isinstance(value.op, VIEWS) and not self._owns_window(value.op):
+        while value.op is not None and value.op.is_view and not self._owns_window(value.op):
             value = value.op.args[0]
         if value.op is None and isinstance(value.home.enclosing, scf.Forall):
             return False  # Other threads have the rest of it.
@@ -103,9 +80,9 @@ class InPlace:
         if value.op is None:
             region = value.home.parent
             return not (region and region.entry is value.home and region.parent is self._function)
-        if isinstance(value.op, VIEWS):
+        if value.op.is_view:
             return self._owns_window(value.op)
-        return not value.op.is_constant and value.op.name not in _BORROWED
+        return not (value.op.is_constant or value.op.borrows_memory)
 
     def _last_use(self, value: Value) -> tuple[int, int]:
         """The last op of its block that needs it, and how many times over."""
@@ -118,7 +95,7 @@ class InPlace:
     def _use(self, user: Op, value: Value) -> tuple[int, int]:
         if isinstance(user, (tensor.Dim, tensor.Rank)):
             return -1, 0
-        is_view = isinstance(user, VIEWS) and user.args[0] is value
+        is_view = user.is_view and user.args[0] is value
         if is_view and user.parent is value.home and user.result.used:
             return self._last_use(user.result)
         return self._position[_within(value.home, user)], 1

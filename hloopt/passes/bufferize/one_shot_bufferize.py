@@ -19,7 +19,7 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.buffers import ALIGNMENT, buffer_type
 from hloopt.passes.bufferize.forms import RULES
-from hloopt.passes.bufferize.in_place import destination_of, window_read_by
+from hloopt.passes.bufferize.in_place import window_read_by
 from hloopt.passes.bufferize.rewriter import Bufferizer, has_tensors, provided_results
 
 
@@ -102,7 +102,7 @@ def _unshare_blanks(function: Op) -> None:
             op.set_arg(1, blank.result)
         elif part is None:
             for position, value in enumerate(op.args):
-                written = any(destination_of(result) is value for result in op.results)
+                written = any(op.destination(result) is value for result in op.results)
                 if (written or op.name == "scf.while") and (blank := _remade(value.op, op)):
                     op.set_arg(position, blank.result)
 

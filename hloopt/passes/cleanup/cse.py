@@ -16,7 +16,6 @@ from hloopt.analysis import foreign_ops
 from hloopt.analysis.dominance import dominator_tree
 from hloopt.analysis.effects import TRAPS, Effects, own_effects
 from hloopt.analysis.structural_keys import Structures
-from hloopt.analysis.trip_counts import BRANCHES
 from hloopt.core.nodes import ALLOCATES, READS, WRITES, Block, Form, Op, Region
 from hloopt.dialects import Unknown
 from hloopt.dialects.builtin import Module
@@ -51,7 +50,7 @@ def _is_closed(op: Op) -> bool:
     if isinstance(op, Unknown):
         return op.name not in foreign_ops.OPEN
     if op.name.startswith("stablehlo."):  # XLA takes no captures in a reducer or comparator.
-        return op.name not in BRANCHES and op.name != "stablehlo.while"
+        return not (op.is_branch or op.is_loop)
     return op.isolated
 
 
@@ -80,12 +79,12 @@ class _Walk:
         """Merge within an op's regions, and leave the epoch as it is after the op."""
         before, writes = self.epoch, op.isolated or self.effects.of(op) & WRITES
         closed = _is_closed(op)
-        if op.name in BRANCHES and len(op.regions) == 2 and not op.regions[1].is_empty:
+        if op.is_branch and len(op.regions) == 2 and not op.regions[1].is_empty:
             self._branches(op, table)
         else:
             for region in op.regions:
                 # In a loop, a write later in the body also comes before it.
-                self.epoch = next(self.epochs) if writes and op.name not in BRANCHES else before
+                self.epoch = next(self.epochs) if writes and not op.is_branch else before
                 if not region.is_empty:
                     scope, size = ({}, 0) if closed else (table, len(table))
                     self._region(op, region, scope)

@@ -13,11 +13,6 @@ from hloopt.analysis.effects import Effects
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.dialects.builtin import Module
 
-_LOOPS = frozenset(
-    {"scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel"}
-    | {"stablehlo.while"}
-)
-
 
 def run(module: Module) -> bool:
     hoister = _Hoister(Effects(module))
@@ -41,7 +36,7 @@ class _Hoister:
         for op in [
             op for region in owner.regions for block in region for op in block if op.regions
         ]:
-            if op.name in _LOOPS:
+            if op.is_loop:
                 self._enter(op, 0)
             else:
                 self.find_loops(op)
@@ -50,7 +45,7 @@ class _Hoister:
         """Hoist from its regions, as far out as depth `floor`. Returns the outer depths used."""
         self.around.append(owner)
         depth, used, bits = len(self.around), 0, self.depth_bit
-        floor = floor if owner.name in _LOOPS else depth
+        floor = floor if owner.is_loop else depth
         for block in [block for region in owner.regions for block in _blocks(region)]:
             bits.update(dict.fromkeys(block.args, 1 << depth))
             for op in block:

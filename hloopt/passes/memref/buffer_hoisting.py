@@ -12,9 +12,6 @@ from hloopt.core.nodes import Op
 from hloopt.dialects import memref
 from hloopt.dialects.builtin import Module
 
-_LOOPS = ("scf.for", "scf.while", "affine.for")
-_BRANCHES = ("scf.if", "scf.index_switch", "affine.if")
-
 
 def run(module: Module) -> bool:
     changed = False
@@ -32,9 +29,9 @@ def run(module: Module) -> bool:
 def _outermost_loop(op: memref.Alloc) -> Op | None:
     """A branch may be what keeps a dynamic size from being absurd, so those stay in it."""
     found, owner = None, op.enclosing
-    while owner is not None and owner.name in (_LOOPS if op.args else _LOOPS + _BRANCHES):
-        if any(size.home.enclosing is owner for size in op.args):
+    while owner is not None and (owner.is_loop or (owner.is_branch and not op.args)):
+        if owner.is_parallel or any(size.home.enclosing is owner for size in op.args):
             break
-        found = owner if owner.name in _LOOPS else found
+        found = owner if owner.is_loop else found
         owner = owner.enclosing
     return found

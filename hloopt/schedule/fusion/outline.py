@@ -9,6 +9,7 @@ from hloopt.core import attributes
 from hloopt.core.attribute_names import FUSION
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
+from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.schedule.fusion.nodes import Kind, Nodes
 
@@ -35,7 +36,7 @@ class Outliner:
         for function in self._module.block:
             if isinstance(function, FunctionLike) and FUSION not in function.attributes:
                 for op in reversed([function, *function.descendants()]):
-                    if op is function or op.name in _CONTROL_FLOW:
+                    if op is function or isinstance(op, hlo.ControlFlow):
                         yield from (block for region in op.regions for block in region)
 
     def outline(self, ops: Sequence[Op], outputs: Sequence[Value], kind: Kind) -> func.Call:
@@ -74,9 +75,6 @@ class Outliner:
             results = tuple(listing.references[value] for value in last.args)
             kind = getattr(function.attributes[FUSION], "data", "")
             self._by_key.setdefault(listing.key(results, kind), function)
-
-
-_CONTROL_FLOW = {"stablehlo.while", "stablehlo.if", "stablehlo.case"}
 
 
 class _Listing:
