@@ -15,7 +15,6 @@ import click
 from hloopt.cli.flag_suggestions import check_files
 from hloopt.cli.streams import replace_closed_streams, write_text
 from hloopt.cli.terminal import report
-from hloopt.core.process import room_to_compute
 from hloopt.errors import Error
 from hloopt.pipeline.catalog import Catalog, UnknownStep
 from hloopt.pipeline.options import TRUTH
@@ -102,7 +101,9 @@ class StepCommand(click.Command):
         return [*super().shell_complete(ctx, incomplete), *complete_step(catalog, incomplete)]
 
     def invoke(self, ctx: click.Context) -> Any:
-        with using(ctx.meta[_LINE].plugins):
+        from hloopt.core.process import room_to_compute  # Late, for the sake of `--help`.
+
+        with room_to_compute(), using(ctx.meta[_LINE].plugins):
             return self._invoke(ctx)
 
     def _invoke(self, ctx: click.Context) -> Any:
@@ -133,8 +134,7 @@ class StepCommand(click.Command):
     def status_of(self, args: Sequence[str]) -> int:
         """Run it in this process, and return its exit status."""
         try:
-            with room_to_compute():
-                status = self.main(list(args), self.name, standalone_mode=False)
+            status = self.main(list(args), self.name, standalone_mode=False)
             sys.stdout.flush()
         except Error as error:
             report(error)

@@ -1,6 +1,7 @@
 """Bundles and passes in `--help` and in shell completion."""
 
 from collections.abc import Iterable, Iterator
+from textwrap import TextWrapper
 
 import click
 
@@ -9,6 +10,7 @@ from hloopt.pipeline.options import Option, spell_value
 from hloopt.pipeline.specs import Bundle, Entry, Pass
 from hloopt.pipeline.stages import GPU, STAGE_FLAGS
 
+_WIDEST_TERM = 36
 PLUGIN_PASSES = "Passes: plugins"
 GROUPING_STEPS = [
     ("--pass-pipeline=TEXT", "Steps in MLIR's spelling: 'builtin.module(cse,func.func(dce))'."),
@@ -83,7 +85,19 @@ def write_steps(catalog: Catalog, formatter: click.HelpFormatter) -> None:
             rows += [(f"    {term}", text) for term, text in map(describe, spec.options.values())]
         if rows:
             with formatter.section(title):
-                formatter.write_dl(rows, col_max=36)
+                _write_rows(rows, formatter)
+
+
+def _write_rows(rows: list[tuple[str, str]], formatter: click.HelpFormatter) -> None:
+    """As click's `write_dl`, which takes twice as long and breaks a flag at its hyphens."""
+    indent = " " * formatter.current_indent
+    margin = indent + " " * (min(max(len(term) for term, _ in rows), _WIDEST_TERM) + 2)
+    wrapper = TextWrapper(max(formatter.width, len(margin) + 10), margin, margin)
+    wrapper.break_on_hyphens = False
+    for term, text in rows:
+        head, body = indent + term, wrapper.fill(text)
+        fits = len(head) + 2 <= len(margin)
+        formatter.write(f"{head}{body[len(head) :]}\n" if fits else f"{head}\n{body}\n")
 
 
 def complete_step(catalog: Catalog, incomplete: str) -> Iterator[object]:

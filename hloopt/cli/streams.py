@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from hloopt.errors import Error, Source
-from hloopt.formats.decoding import decode
 
 
 def replace_closed_streams() -> None:
@@ -22,6 +21,8 @@ def replace_closed_streams() -> None:
 
 
 def read_source(path: str) -> Source:
+    from hloopt.formats.decoding import decode  # Late, for the sake of `--help`.
+
     name = "<stdin>" if path == "-" else path
     try:
         if path == "-":
