@@ -44,7 +44,7 @@ class _GuestRegion:
         return iter(list(self.blocks))
 
     def __reversed__(self: Any) -> Iterator[ir.Block]:
-        return reversed([*self.blocks])
+        return iter(list(self.blocks)[::-1])
 
     def _attach_block(self: Any, block: ir.Block) -> None:
         ir.Region._attach_block(self, block)

@@ -1,13 +1,17 @@
 """Running xDSL's `ModulePass` objects on our module."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from xdsl import ir
+from xdsl.irdl import IRDLOperation
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
 from hloopt.analysis.structural_keys import Structures
 from hloopt.analysis.verify import verify
+from hloopt.dialects import lookup
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error, InvalidOutput
 from hloopt.pipeline import plugins
@@ -25,6 +29,14 @@ def _dialects_beside(call: Call) -> list[ir.Dialect]:
         return []
     own = sys.modules.get(call.spec.module_pass.args[0].__module__)
     return dialects_of(vars(plugins.load(call.spec.path)) | getattr(own, "__dict__", {}))
+
+
+@contextmanager
+def _blaming_the_pass() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise InvalidOutput(error.message) from error
 
 
 class Excursion:
@@ -55,9 +67,10 @@ class Excursion:
 
     def run(self, call: Call) -> None:
         assert call.spec.module_pass is not None
-        if self.calls:
-            self._forget_history()
         self.calls.append(call)
+        if len(self.calls) > 1:
+            with _blaming_the_pass():
+                self._forget_history()
         try:
             with plugins.importing_beside([] if call.spec.module else [call.spec.path]):
                 instance = call.spec.module_pass(call.settings)
@@ -72,18 +85,18 @@ class Excursion:
 
         It is verified first, in any command: our passes take valid IR for granted.
         """
-        try:
+        with _blaming_the_pass():
             verify(new := self._importer.module(self._stock))
-        except Error as error:
-            raise InvalidOutput(error.message) from error
         old, structures = self._module, Structures()
         changed = old.form is not new.form or structures.of(old) != structures.of(new)
         replace_contents(old, new)
         return changed
 
     def _forget_history(self) -> None:
-        """Leave the next pass only what a pipe would give it: no names, no order of uses, and each
-        attribute in its one spelling."""
+        """Leave the next pass only what a pipe would give it: no names, no order of uses, each
+        attribute in its one spelling, and each named op of linalg with its usual body."""
+        for op in [op for op in self._stock.walk() if op.name.startswith("linalg.") and op.regions]:
+            self._restore_body(op)
         for op in (ops := list(self._stock.walk())):
             op.properties, op.attributes = self._normal(op.properties), self._normal(op.attributes)
             named: list[Any] = list(op.results)
@@ -93,9 +106,12 @@ class Excursion:
                 node._name = None
         order_uses(ops)
 
+    def _restore_body(self, op: ir.Operation) -> None:
+        if isinstance(op, IRDLOperation) and hasattr(lookup(op.name, True), "make_body"):
+            usual = self._exporter.afresh().region(Importer().op(op).regions[0])
+            op.detach_region(0).erase()
+            op.add_region(usual)
+
     def _normal(self, entries: dict[str, ir.Attribute]) -> dict[str, ir.Attribute]:
         there, back = self._exporter.attribute, self._importer.attribute
-        try:
-            return {k: v if original_of(v) else there(back(v)) for k, v in sorted(entries.items())}
-        except Error as error:
-            raise InvalidOutput(error.message) from error
+        return {k: v if original_of(v) else there(back(v)) for k, v in sorted(entries.items())}

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import suppress
+from functools import reduce
 from io import StringIO
 from pathlib import Path
 
@@ -83,6 +84,19 @@ def shown(module):
     with suppress(hloopt.Error):
         return hloopt.optimize(str(module)) if has_named else generic(module)
     return None
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "arith-add-fastmath convert-linalg-to-loops lower-affine convert-scf-to-cf canonicalize",
+        "lift-arith-to-linalg linalg-generalize-named-ops convert-memref-to-ptr cse",
+    ],
+)
+def test_a_run_of_passes_prints_what_a_pipe_prints(names):
+    steps = [f"--xdsl-{name}" for name in names.split()]
+    for program in PROGRAMS[:4]:
+        assert hloopt.optimize(program, *steps) == reduce(hloopt.optimize, steps, program)
 
 
 def test_a_matmul_that_xdsl_built_is_a_matmul(tool):
