@@ -134,13 +134,14 @@ class Exporter:
         for key in sorted(properties.keys() - definition.properties.keys()):
             if key in op.property_fields:  # It then goes back to being a property.
                 discardable[key] = properties.pop(key)
-        for key, wanted in definition.properties.items():
-            if key in properties or isinstance(wanted, OptionalDef):
-                continue
-            ours = _meaning_of_absence(op, key)
-            default = wanted.default_value if ours is None else self.attribute(ours)
-            if default is not None:
-                properties[key] = standing_for(ABSENT, default)
+        places = (properties, definition.properties), (discardable, definition.attributes)
+        for entries, fields in places:
+            for key, wanted in fields.items():
+                if key not in entries and not isinstance(wanted, OptionalDef):
+                    ours = _meaning_of_absence(op, key)
+                    default = wanted.default_value if ours is None else self.attribute(ours)
+                    if default is not None:
+                        entries[key] = standing_for(ABSENT, default)
 
     def replace_rejected(self, twins: list[ir.Operation]) -> None:
         """Turn into proxies the ops that xDSL's verifiers reject, as valid as they are to us."""

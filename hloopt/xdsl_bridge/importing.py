@@ -123,14 +123,16 @@ class Importer:
         if kind is stand_in(name):  # Its dialect may have been loaded since.
             kind = self._kinds.get(name, kind)
         draft = Draft(kind or self._kinds.get(name) or lookup(name, True))
-        properties = {
-            key: self.attribute(value)
-            for key, value in stock.properties.items()
-            if not _is_filled_in(stock, draft.kind, key, value)
-        }
+        properties, attributes = (
+            {
+                key: self.attribute(value)
+                for key, value in entries.items()
+                if key != UNREGISTERED_NAME and not _is_filled_in(stock, draft.kind, key, value)
+            }
+            for entries in (stock.properties, stock.attributes)
+        )
         (draft.add if draft.kind.defined else draft.properties.update)(properties)
-        attributes = {k: v for k, v in stock.attributes.items() if k != UNREGISTERED_NAME}
-        draft.add({key: self.attribute(value) for key, value in attributes.items()})
+        draft.add(attributes)
         draft.settle()
         value = draft.properties.get("value")
         if draft.kind.is_constant and isinstance(value, Dense) and value.is_missing:
@@ -154,10 +156,10 @@ def _restore_body(op: Any) -> None:
 
 
 def _is_filled_in(stock: ir.Operation, kind: type[Op], key: str, value: ir.Attribute) -> bool:
-    """Whether a property is there only because xDSL's class wants it."""
+    """Whether an entry is there only because xDSL's class wants it."""
     if isinstance(value, ir.Attribute) and original_of(value) is ABSENT:
         return True
-    if not (kind.defined and isinstance(stock, IRDLOperation)):
+    if not (kind.defined and isinstance(stock, IRDLOperation) and key in stock.properties):
         return False
     if (field := kind.property_fields.get(key)) is None and key == SEGMENTS:
         return True

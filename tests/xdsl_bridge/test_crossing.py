@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from xdsl.dialects import arith, builtin, func
+from xdsl.dialects import arith, builtin, func, gpu
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import Parser
 from xdsl.traits import Pure
@@ -95,6 +95,14 @@ def test_every_stage_has_xdsls_classes_where_it_has_them(count):
         assert not isinstance(op, builtin.UnregisteredOp)
         if not isinstance(op, kind := context.get_op(op.name)) and issubclass(kind, IRDLOperation):
             assert "vector<" in str(op)  # xDSL's comparisons and selections take only scalars.
+
+
+def test_gpu_host_code_has_xdsls_classes():
+    text = hloopt.optimize(MLP, "--gpu-pipeline")
+    module = hloopt.to_xdsl(text)
+    module.verify()
+    assert {gpu.MemcpyOp, gpu.DeallocOp, gpu.LaunchFuncOp} <= set(map(type, module.walk()))
+    assert hloopt.optimize(module.clone()) == text
 
 
 def test_regions_may_nest_deeper_than_xdsl_can_walk():
