@@ -21,10 +21,14 @@ def dim_sizes(b: Builder, value: Value) -> list[Index]:
     return [dim_size(b, value, dim) for dim in range(value.rank)]
 
 
-def checked_loop_sizes(b: Builder, op: linalg.Structured) -> list[Index]:
-    """The trips of each loop. The program stops if the operands disagree about one."""
+def checked_loop_sizes(
+    b: Builder, op: linalg.Structured, shapes: Sequence[Value] = ()
+) -> list[Index]:
+    """The trips of each loop. The program stops if the operands disagree about one.
+
+    `shapes` stand in for the operands."""
     sizes: list[Index] = list(op.loop_sizes())
-    for value, function in zip(op.args, op.indexing_maps):
+    for value, function in zip(shapes or op.args, op.indexing_maps):
         for dim, expr in enumerate(function.results):
             if expr.dim is not None and value.shape[dim] == DYNAMIC:
                 size = dim_size(b, value, dim)

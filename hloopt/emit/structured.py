@@ -86,7 +86,7 @@ def copied(b: Builder, sizes: Sequence[int], source: Access, destination: Access
     return generic(b, sizes, (), [source], [destination], body).result
 
 
-def sliced(b: Builder, source: Value, offsets: Sequence[Index], sizes: Sequence[int]) -> Value:
+def sliced(b: Builder, source: Value, offsets: Sequence[Index], sizes: Sequence[Index]) -> Value:
     if tuple(sizes) == source.shape and all(offset == 0 for offset in offsets):
         return source
     return b.add(tensor.ExtractSlice.of(source, offsets, sizes)).result

@@ -22,8 +22,8 @@ from hloopt.emit import Builder
 from hloopt.errors import Error
 from hloopt.schedule.packs import is_copy, lower_relayouts
 from hloopt.schedule.tiling.groups import Axis, Member, TileGroup, bytes_in, in_step
+from hloopt.schedule.tiling.loops import Cut, tile_ops
 from hloopt.schedule.tiling.sizes import Tiler
-from hloopt.schedule.tiling.tiles import tile as cut_into_tiles
 from hloopt.targets.target import target_of
 
 _ROWS_PER_PACK = 48
@@ -107,15 +107,26 @@ def _tile(b: Builder, group: TileGroup, tiler: Tiler) -> bool:
         return False
     room = tiler.budgets.pack
     group.packs = [pack for pack in group.packs if _adopts(group, pack, axes, sizes, room)]
-    for body in cut_into_tiles(b, group, axes, sizes):
+    for ops in _cut(b, group, axes, sizes):
         if group.packs:
             # A second level, so that what was packed once serves several tiles.
-            inner = _regrouped([body[member] for member in group.members])
+            inner = _regrouped(ops[len(group.packs) :])
             inner_axes = tiler.ordered(inner)
             inner_sizes = tiler.for_cache(inner, inner_axes)
             if any(size < axis.size for axis, size in zip(inner_axes, inner_sizes)):
-                cut_into_tiles(b, inner, inner_axes, inner_sizes)
+                _cut(b, inner, inner_axes, inner_sizes)
     return True
+
+
+def _cut(
+    b: Builder, group: TileGroup, axes: list[Axis], sizes: list[int]
+) -> list[list[linalg.Structured]]:
+    cuts = [
+        Cut({member.op: loop for member, loop in axis.loops.items()}, [size], parallel=True)
+        for axis, size in zip(axes, sizes)
+        if size < axis.size
+    ]
+    return tile_ops(b, [member.op for member in (*group.packs, *group.members)], cuts, compact=True)
 
 
 def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int], room: int) -> bool:
@@ -141,9 +152,9 @@ def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int], 
     return True
 
 
-def _regrouped(ops: list[linalg.Generic]) -> TileGroup:
+def _regrouped(ops: list[linalg.Structured]) -> TileGroup:
     """Each op but the last feeds a later one, so they join from the end."""
-    group = TileGroup.of(Member(ops[-1]))
-    for op in reversed(ops[:-1]):
-        group = TileGroup.of(Member(op)).joined(group)
+    *producers, group = [TileGroup.of(Member(op)) for op in ops if isinstance(op, linalg.Generic)]
+    for producer in reversed(producers):
+        group = producer.joined(group)
     return group

@@ -1,2 +1,2 @@
-"""Tiling: which ops share a tile loop (`groups`), how large the tiles are (`sizes`), and the
-loop itself (`tiles`)."""
+"""Tiling: which ops share a tile loop (`groups`), how large the tiles are (`sizes`), an op on
+one tile (`tiles`), and the loops over them all (`loops`)."""

@@ -1,172 +1,168 @@
-"""Rewriting a group as an scf.forall over its tiles."""
+"""One tile of a linalg op: the same op on slices of its operands, tensors or memrefs."""
 
-from collections.abc import Container, Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
+from math import lcm
 from typing import NamedTuple
 
-from hloopt.analysis.loops import covers
-from hloopt.core import affine
-from hloopt.core.affine import Expr
-from hloopt.core.nodes import Value
-from hloopt.dialects import linalg, scf, tensor
+from hloopt.analysis.loops import blocks_of, divided_dims
+from hloopt.core import affine, types
+from hloopt.core.affine import Expr, Map
+from hloopt.core.nodes import Block, Region, Value
+from hloopt.core.types import DYNAMIC
+from hloopt.dialects import linalg, memref, tensor
+from hloopt.dialects.common import layouts
+from hloopt.dialects.common.shaped import static_sizes_of
 from hloopt.emit import Builder, Index
-from hloopt.emit.structured import empty, filled, generic, reindexed, sliced
-from hloopt.schedule.tiling.groups import Axis, Member, TileGroup
+from hloopt.emit.shapes import dim_size
+from hloopt.emit.structured import generic, reindexed
+
+_UNBOUNDED = 1 << 64
+"""Stands for a dynamic size when the range of an index is estimated."""
 
 
-class Run(NamedTuple):
-    """Equal tiles along one axis."""
+class Symbols:
+    """Names run-time indices, so that offsets can be computed as affine expressions."""
 
-    start: int
-    size: int
-    tiles: int
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self.values: list[Value] = []
+        self._evaluated: dict[tuple[Block, Expr], Index] = {}
+
+    def of(self, index: Index) -> Expr:
+        if isinstance(index, int):
+            return affine.constant(index)
+        self.values.append(index)
+        return affine.symbol(len(self.values) - 1)
+
+    def evaluate(self, expr: Expr) -> Index:
+        key = self.b.block, expr
+        if key not in self._evaluated:
+            self._evaluated[key] = self.b.evaluate(expr, (), self.values)
+        return self._evaluated[key]
+
+
+class Span(NamedTuple):
+    """The iterations of one loop that a tile runs."""
+
+    start: Expr
+    size: Index
+    drop: bool = False
+    """With a size of 1: the tile lacks this loop, and its operands the dimensions along it."""
 
 
 class OperandSlice(NamedTuple):
-    offsets: list[Index]
-    sizes: list[int]
-    point: list[Expr]
-    """Into the window, in the tile's loops."""
+    offsets: tuple[Index, ...]
+    sizes: tuple[Index, ...]
+    dropped: tuple[int, ...]
+    index: tuple[Expr, ...]
+    """Into the slice, in the tile's loops."""
+    is_whole: bool
+
+    def of(self, b: Builder, value: Value) -> Value:
+        if self.is_whole:
+            return value
+        make = tensor.ExtractSlice.of if types.is_tensor(value.type) else memref.Subview.of
+        return b.add(make(value, self.offsets, self.sizes, drop=self.dropped)).result
 
 
-def tile(
-    b: Builder, group: TileGroup, axes: Sequence[Axis], sizes: Sequence[int]
-) -> list[dict[Member, linalg.Generic]]:
-    """Replace the group's ops by a loop over whole tiles, and one for each kind of remainder.
+def granule_of(op: linalg.Structured, loop: int) -> int | None:
+    """What the size of a tile along a loop must be a multiple of; None if it cannot be cut."""
+    if not all(layouts.is_strided(v.type) for v in op.args if types.is_memref(v.type)):
+        return None
+    sizes, granule = op.loop_sizes(), 1
+    for expr in (e for function in op.indexing_maps for e in function.results if loop in e.dims()):
+        blocks = [size for dim, size in blocks_of(expr) if dim == loop]
+        if loop in divided_dims(expr) and not blocks:
+            return None
+        if expr.coefficient(loop) < 0 and any(sizes[dim] == DYNAMIC for dim in expr.dims()):
+            return None
+        granule = lcm(granule, *blocks)
+    return granule
 
-    Returns the ops in each loop.
+
+class Tile:
+    """An op whose loops in `spans` run only that part of their `extents`.
+
+    A `compact` tile, which needs static tensors, omits loops of size 1 and unread inputs.
+    `shapes` stand in for the operands when their dynamic sizes are read.
     """
-    cut = [(axis, size) for axis, size in zip(axes, sizes) if size < axis.size]
-    runs = [_runs(axis.size, size) for axis, size in cut]
-    b.move_before(group.members[-1].op)
-    outputs = [r for member in group.members for r in member.op.results if not group.is_internal(r)]
-    made = {result for member in group.members for result in member.op.results}
-    wholes = [_whole(b, result, made) for result in outputs]
-    bodies = []
-    for choice in product(*runs):
-        loop = scf.Forall.of([run.tiles for run in choice if run.tiles > 1] or [1], wholes)
-        with b.inside(b.add(loop).block, loop.block.last):
-            one = _Tile(b, loop, [axis for axis, _ in cut], choice, outputs)
-            bodies.append({member: one.add(member) for member in (*group.packs, *group.members)})
-        wholes = list(loop.results)
-    for old, new in zip(outputs, wholes):
-        old.replace_uses(new)
-    for member in (*reversed(group.members), *group.packs):
-        member.op.remove()
-    return bodies
-
-
-def _runs(whole: int, size: int) -> list[Run]:
-    count, rest = divmod(whole, size)
-    return [Run(0, size, count), Run(count * size, rest, 1)][: 1 + bool(rest)]
-
-
-def _initial(result: Value) -> Value:
-    assert isinstance(result.op, linalg.Generic)
-    return result.op.outputs[result.index]
-
-
-def _fill_of(result: Value) -> linalg.Fill | None:
-    """The fill that a result starts from, if its tiles can each do their part of that."""
-    op = result.op
-    assert isinstance(op, linalg.Generic)
-    whole = covers(result, op.indexing_maps[len(op.inputs) + result.index])
-    return _initial(result).made_by(linalg.Fill) if whole else None
-
-
-def _whole(b: Builder, result: Value, made: Container[Value]) -> Value:
-    """The tensor that a result's tiles go into."""
-    initial = fill.outputs[0] if (fill := _fill_of(result)) else _initial(result)
-    return empty(b, result.shape, result.element) if initial in made else initial
-
-
-class _Tile:
-    """The body of one scf.forall."""
 
     def __init__(
         self,
-        b: Builder,
-        loop: scf.Forall,
-        axes: list[Axis],
-        runs: Sequence[Run],
-        outputs: Sequence[Value],
+        symbols: Symbols,
+        op: linalg.Structured,
+        extents: Sequence[Index],
+        spans: Mapping[int, Span],
+        *,
+        compact: bool = False,
+        shapes: Sequence[Value] = (),
     ) -> None:
-        self.b, self.loop, self.axes, self.runs = b, loop, axes, runs
-        self.shared = dict(zip(outputs, loop.shared_outputs))
-        counters = iter(range(len(loop.counters)))
-        self.starts = [
-            affine.symbol(next(counters)) * run.size + run.start
-            if run.tiles > 1
-            else affine.constant(run.start)
-            for run in runs
-        ]
-        self.tiles: dict[Value, Value] = {}
-        self._offsets: dict[Expr, Index] = {}
+        self.symbols, self.op, self.spans, self.compact = symbols, op, spans, compact
+        every = [spans.get(loop, Span(affine.constant(0), n)) for loop, n in enumerate(extents)]
+        self.dropped = {loop for loop, span in spans.items() if span.drop}
+        omitted = self.dropped | {i for i, span in enumerate(every) if compact and span.size == 1}
+        self.kept = [loop for loop in range(len(every)) if loop not in omitted]
+        self.sizes = [every[loop].size for loop in self.kept]
+        own = affine.renumbering(self.kept, len(every))
+        self.counters = [span.start + counter for span, counter in zip(every, own)]
+        """Each loop of the op, in the tile's loops."""
+        self.slices = [*map(self._slice, shapes or op.args, op.indexing_maps)]
+        self.read = [i for i in range(len(op.inputs)) if op.block.args[i].used or not compact]
+        self._operands: dict[tuple[Value, OperandSlice], Value] = {}
 
-    def add(self, member: Member) -> linalg.Generic:
-        op, b = member.op, self.b
-        b.like = op
-        sizes, starts = list(member.sizes), [affine.constant(0)] * len(member.sizes)
-        for axis, run, start in zip(self.axes, self.runs, self.starts):
-            if member in axis.loops:
-                sizes[axis.loops[member]], starts[axis.loops[member]] = run.size, start
-        kept = [loop for loop, size in enumerate(sizes) if size > 1]
-        loops = [start + own for start, own in zip(starts, affine.renumbering(kept, len(sizes)))]
-        cut = {loop for loop, size in enumerate(sizes) if size < member.sizes[loop]}
-        sizes, count, scalars = [sizes[loop] for loop in kept], len(op.inputs), op.block.args
-        windows = [self._window(*pair, loops, sizes, cut) for pair in zip(op.args, member.maps)]
-        read = [i for i in range(count) if scalars[i].used]
-        inputs = [(self._part(op.args[i], windows[i]), windows[i].point) for i in read]
-        written = list(zip(op.results, windows[count:]))
-        outputs = [(self._destination(result, window), window.point) for result, window in written]
-        arguments = [*(scalars[i] for i in read), *scalars[count:]]
-        body = reindexed(b, op, arguments, loops, self.loop.counters)
-        reductions = [i for i, loop in enumerate(kept) if op.iterator_types[loop] == "reduction"]
-        new = generic(b, sizes, reductions, inputs, outputs, body)
-        for (result, window), part in zip(written, new.results):
-            self.tiles[result] = part
-            if whole := self.shared.get(result):
-                insert = tensor.ParallelInsertSlice.of(part, whole, window.offsets, window.sizes)
-                self.loop.block.last.block.append(insert.placed_like(op))
-        return new
+    def _slice(self, value: Value, function: Map) -> OperandSlice:
+        if not function.results:
+            return OperandSlice((), (), (), (), is_whole=True)
+        exprs = function.results
+        offsets, sizes, index = zip(*(self._range(value, *pair) for pair in enumerate(exprs)))
+        dropped = [dim for dim, e in enumerate(exprs) if self.dropped and e.dims() <= self.dropped]
+        is_cut = any(e.dims() & self.spans.keys() for e in exprs) and DYNAMIC in value.shape
+        same = static_sizes_of(sizes) == value.shape and all(offset == 0 for offset in offsets)
+        index = tuple(expr for dim, expr in enumerate(index) if dim not in dropped)
+        is_whole = same and not dropped and not is_cut
+        return OperandSlice(offsets, sizes, tuple(dropped), index, is_whole)
 
-    def _window(
-        self,
-        value: Value,
-        index: Sequence[Expr],
-        loops: list[Expr],
-        sizes: list[int],
-        cut: set[int],
-    ) -> OperandSlice:
-        window = OperandSlice([], [], [])
-        for expr, extent in zip(index, value.shape):
-            moved = expr.substitute(loops).within(sizes)
-            start = affine.constant(0)
-            if expr.dims() & cut or moved.dim is not None:
-                outer = Expr(tuple(term for term in moved.terms if term[0][0] == "s"))
-                low, high = (moved - outer).bounds(sizes)
-                start, extent = outer + low, high - low + 1
-            if start not in self._offsets:
-                self._offsets[start] = self.b.evaluate(start, (), self.loop.counters)
-            window.offsets.append(self._offsets[start])
-            window.sizes.append(extent)
-            window.point.append(moved - start)
-        return window
+    def _range(self, value: Value, dim: int, expr: Expr) -> tuple[Index, Index, Expr]:
+        """The offset and size of a slice along one dimension, and the index into it."""
+        b, evaluate = self.symbols.b, self.symbols.evaluate
+        bounds = [size if isinstance(size, int) else _UNBOUNDED for size in self.sizes]
+        moved = expr.substitute(self.counters).within(bounds)
+        is_cut = expr.dims() & self.spans.keys() or (self.dropped and not expr.dims())
+        if not is_cut and moved.dim is None:
+            return 0, dim_size(b, value, dim), moved
+        start = Expr(tuple(term for term in moved.terms if not Expr((term,)).dims()))
+        own = moved - start
+        if all(isinstance(self.sizes[loop], int) for loop in own.dims()):
+            low, high = own.bounds(bounds)
+            return evaluate(start + low), high - low + 1, own - low
+        offset = evaluate(start)
+        if own.dim is not None:
+            return offset, self.sizes[own.dim], own
+        return offset, b.offset([(dim_size(b, value, dim), 1), (offset, -1)]), own
 
-    def _part(self, value: Value, window: OperandSlice) -> Value:
-        if value in self.tiles:
-            return sliced(self.b, self.tiles[value], [0] * value.rank, window.sizes)
-        return sliced(self.b, value, window.offsets, window.sizes)
+    def operand(self, position: int) -> Value:
+        """A slice of one operand. Equal slices are one value, so an update in place shows."""
+        key = self.op.args[position], self.slices[position]
+        if key not in self._operands:
+            self._operands[key] = key[1].of(self.symbols.b, key[0])
+        return self._operands[key]
 
-    def _destination(self, result: Value, window: OperandSlice) -> Value:
-        b, initial, fill = self.b, _initial(result), _fill_of(result)
-        if initial in self.tiles:
-            return self.tiles[initial]
-        if result in self.shared:
-            part = tensor.ExtractSlice.of(self.shared[result], window.offsets, window.sizes)
-            destination: Value = b.add(part).result
-        elif fill or initial.made_by(tensor.Empty):
-            destination = empty(b, window.sizes, result.element)
-        else:
-            destination = self._part(initial, window)
-        return filled(b, destination, fill.inputs[0]) if fill else destination
+    def build(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> linalg.Structured:
+        """Add the op on these slices. A named op keeps its name where that still fits."""
+        b, op, count = self.symbols.b, self.op, len(self.op.inputs)
+        positions = [*self.read, *range(count, len(op.args))]
+        indices = [self.slices[i].index for i in positions]
+        kinds = [op.iterator_types[loop] for loop in self.kept]
+        arguments = [op.block.args[i] for i in positions]
+        body = reindexed(b, op, arguments, self.counters, self.symbols.values)
+        if self.compact:
+            accesses, split = [*zip((*inputs, *outputs), indices)], len(inputs)
+            reductions = [loop for loop, kind in enumerate(kinds) if kind == "reduction"]
+            sizes = static_sizes_of(self.sizes)
+            return generic(b, sizes, reductions, accesses[:split], accesses[split:], body)
+        maps = tuple(Map(len(kinds), index) for index in indices)
+        if maps != op.indexing_maps:
+            return b.add(linalg.Generic.of(inputs, outputs, maps, kinds, body))
+        new = op.copy_with([*inputs, *outputs], [v.type for v in outputs if op.results])
+        new.set_regions([Region(body)])
+        return b.add(new)
