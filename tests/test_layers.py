@@ -39,6 +39,21 @@ def test_the_planner_needs_only_the_standard_library():
     assert libraries - set(sys.stdlib_module_names) == {"hloopt"}
 
 
-def test_the_runtime_imports_no_pass():
-    names = {name for _, layer, name in imports() if layer == "runtime"}
-    assert [name for name in names if name.startswith("hloopt.passes")] == []
+def test_no_folder_of_passes_imports_another():
+    crossing = [
+        f"{path.relative_to(PACKAGE)} imports {name}"
+        for path, layer, name in imports()
+        if layer == "passes" and name.startswith("hloopt.passes.")
+        if name.split(".")[2] != path.relative_to(PACKAGE).parts[1]
+    ]
+    assert crossing == []
+
+
+def test_passes_are_reached_through_plans():
+    """But for the hook that simplifies a Pallas kernel, as --pallas-dedup does, inside JAX."""
+    importers = {
+        path.relative_to(PACKAGE).as_posix()
+        for path, layer, name in imports()
+        if layer != "passes" and name.startswith("hloopt.passes.")
+    }
+    assert importers == {"jax/pallas.py"}

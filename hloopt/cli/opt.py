@@ -144,7 +144,7 @@ def _emit(
         raise Error("a GPU program needs hloopt's runtime, so it cannot be a library", notes=[note])
     with session.timing.phase("(generate code)"):
         if form in _DEVICE_FORMS:
-            from hloopt.passes.gpu.binaries import device_code
+            from hloopt.formats.device_code import device_code
 
             code = device_code(module, form)
         else:

@@ -11,6 +11,7 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
+from hloopt.targets.gpus import device_of
 from hloopt.targets.target import Target, target_of
 
 Expansion = Callable[["Expander", Any], Term | Sequence[Value] | None]
@@ -63,3 +64,16 @@ class Expander:
             helper.set_attribute(INLINE, attributes.unit)
         call = self.b.add(func.Call.to(self._helpers[key], [term.value for term in args]))
         return Term(self.b, call.result)
+
+
+def expand_ops(module: Module, table: Mapping[type[Op], Expansion], *, kernels: bool) -> bool:
+    """In the whole module; or with `kernels`, in each gpu.module, which has its own target."""
+    if not kernels:
+        return Expander(module, table).run()
+    from hloopt.dialects import gpu  # Late, so that a CPU program does not load it.
+
+    changed = False
+    for inner in module.find(gpu.Module):
+        device_of(inner)  # Without one, it would be given the host's.
+        changed |= Expander(inner, table).run()
+    return changed

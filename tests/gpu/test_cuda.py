@@ -15,8 +15,8 @@ from semantics import fma_cases
 from semantics.families import FAMILIES
 
 import hloopt
+from hloopt.formats.device_code import device_code
 from hloopt.formats.text import read
-from hloopt.passes.gpu.binaries import device_code
 from hloopt.runtime.gpu import cuda, session
 
 needs_toolkit = pytest.mark.skipif(not shutil.which("ptxas"), reason="needs ptxas")

@@ -21,7 +21,10 @@ def test_no_bundle_mixes_cpu_and_gpu_passes():
         if isinstance(bundle, Bundle):
             switches = [name for name, option in bundle.options.items() if option.kind == "bool"]
             plan = [planner.step(bundle, dict.fromkeys(switches, on)) for on in (True, False)]
-            folders[bundle.name] = {call.spec.stage for call in calls(plan)}
+            # A pass that is confined to kernels works for their target.
+            folders[bundle.name] = {
+                "gpu" if call.settings.get("kernels") else call.spec.stage for call in calls(plan)
+            }
     assert "gpu" in folders["gpu-pipeline"] and folders["default-pass-pipeline"] & CPU_FOLDERS
     assert [name for name, used in folders.items() if "gpu" in used and used & CPU_FOLDERS] == []
 

@@ -20,7 +20,7 @@ from hloopt.core.types import DYNAMIC, Type, i1, i8, i64
 from hloopt.dialects import cf, func, gpu, memref
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index, Term
-from hloopt.passes.gpu.binaries import DeviceCode
+from hloopt.formats.device_code import DeviceCode
 from hloopt.passes.gpu.buffers import is_view, position, root_of
 
 

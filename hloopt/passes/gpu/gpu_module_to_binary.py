@@ -8,8 +8,8 @@
 from hloopt.dialects import gpu
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
+from hloopt.formats.device_code import DeviceCode
 from hloopt.passes.gpu import wgsl
-from hloopt.passes.gpu.binaries import DeviceCode
 from hloopt.targets import gpus
 from hloopt.targets.target import Target
 

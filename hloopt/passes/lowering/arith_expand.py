@@ -2,6 +2,7 @@
 # summary = "Expand the arithmetic that the target lacks: f16 and bf16, rounded division, maxima."
 # stage = "lowering"
 # accepts = "buffer"
+# options.kernels = { default = false, help = "Work only inside each gpu.module, for its target." }
 # ///
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from hloopt.dialects import arith, math, vector
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.emit import Term
-from hloopt.emit.expander import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion, expand_ops
 from hloopt.library.math.fma import fma_to_odd
 from hloopt.library.math.half_precision import (
     converts_f16,
@@ -25,13 +26,13 @@ from hloopt.library.math.half_precision import (
 )
 
 
-def run(module: Module) -> bool:
+def run(module: Module, *, kernels: bool = False) -> bool:
     table: dict[type[Op], Expansion] = {
         kind: _float_op
         for kind in OP_CLASSES.values()
         if issubclass(kind, Elementwise) and kind.takes == ("float",) and kind is not arith.Select
     }
-    return Expander(module, {**table, vector.Reduction: _float_op, **_OTHERS}).run()
+    return expand_ops(module, {**table, vector.Reduction: _float_op, **_OTHERS}, kernels=kernels)
 
 
 # Halves

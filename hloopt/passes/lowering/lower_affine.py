@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Turn affine maps into integer arithmetic, and affine loops into plain ones."
 # stage = "lowering"
+# options.kernels = { default = false, help = "Work only inside each gpu.module, for its target." }
 # ///
 
 from collections.abc import Sequence
@@ -13,12 +14,12 @@ from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.dialects import affine, arith, memref, scf, vector
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Term
-from hloopt.emit.expander import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion, expand_ops
 from hloopt.library.reductions import combine, from_atomic_kind, neutral
 
 
-def run(module: Module) -> bool:
-    return Expander(module, _EXPANSIONS).run()
+def run(module: Module, *, kernels: bool = False) -> bool:
+    return expand_ops(module, _EXPANSIONS, kernels=kernels)
 
 
 def _evaluate(b: Builder, function: Map, operands: Sequence[Value]) -> list[Value]:

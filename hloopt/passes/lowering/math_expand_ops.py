@@ -2,6 +2,7 @@
 # summary = "Generate the common functions inline, and expand the math that LLVM lacks."
 # stage = "lowering"
 # accepts = "buffer"
+# options.kernels = { default = false, help = "Work only inside each gpu.module, for its target." }
 # ///
 
 from collections.abc import Callable, Sequence
@@ -14,7 +15,7 @@ from hloopt.core.types import f32, f64
 from hloopt.dialects import math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
-from hloopt.emit.expander import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion, expand_ops
 from hloopt.library.math import elementary
 
 _INLINE: dict[type[Op], Callable[..., Term]] = {
@@ -33,8 +34,8 @@ _INLINE: dict[type[Op], Callable[..., Term]] = {
 }
 
 
-def run(module: Module) -> bool:
-    return Expander(module, dict.fromkeys(_INLINE, _inline) | _OTHERS).run()
+def run(module: Module, *, kernels: bool = False) -> bool:
+    return expand_ops(module, dict.fromkeys(_INLINE, _inline) | _OTHERS, kernels=kernels)
 
 
 def _inline(e: Expander, op: Op) -> Term | None:

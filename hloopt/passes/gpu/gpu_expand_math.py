@@ -1,8 +1,7 @@
 # /// pass
-# summary = "Give kernels a target, and expand the arithmetic and math that it lacks."
+# summary = "Generate in kernels the math that a CPU has from libm, and refuse what is left."
 # stage = "gpu"
 # accepts = "buffer"
-# options.target = { default = "vulkan", help = "vulkan, or an NVIDIA chip such as sm_80." }
 # ///
 
 from hloopt.core.interning import spell
@@ -11,12 +10,9 @@ from hloopt.core.types import f32, f64
 from hloopt.dialects import arith, gpu, math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
-from hloopt.emit.expander import Expander, Expansion
+from hloopt.emit.expander import Expander, Expansion, expand_ops
 from hloopt.library.math import libm
 from hloopt.library.math.fma import fma_f64
-from hloopt.passes.lowering import arith_expand, lower_affine, math_expand_ops
-from hloopt.targets import gpus
-from hloopt.targets.target import recorded_target, set_target
 
 _NATIVE = {
     *(math.AbsF, math.AbsI, math.CopySign, math.Fma, math.Sqrt, math.Ctlz, math.Cttz, math.Ctpop),
@@ -25,18 +21,13 @@ _NATIVE = {
 """Both targets have these. LLVM ends the process on meeting some others."""
 
 
-def run(module: Module, *, target: str = "vulkan") -> bool:
-    device = gpus.named(target)
-    pending = [op for op in module.find(gpu.Module) if recorded_target(op) is None]
-    for kernels in pending:
-        set_target(kernels, device)
-        for expansion in (lower_affine, arith_expand, math_expand_ops):
-            expansion.run(kernels)
-        Expander(kernels, _EXPANSIONS).run()
+def run(module: Module) -> bool:
+    changed = expand_ops(module, _EXPANSIONS, kernels=True)
+    for kernels in module.find(gpu.Module):
         for op in kernels.descendants():
             if op.name.startswith("math.") and type(op) not in _NATIVE:
                 raise op.error(f"on {spell(op.result.type)} cannot run on a GPU")
-    return bool(pending)
+    return changed
 
 
 def _in_f64(e: Expander, op: Op) -> Term | None:
