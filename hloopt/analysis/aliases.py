@@ -4,22 +4,11 @@ from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import linalg, memref
 
-RESHAPES = (memref.ExpandShape, memref.CollapseShape)
-VIEWS = (
-    *RESHAPES,
-    memref.Subview,
-    memref.Cast,
-    memref.ReinterpretCast,
-    memref.View,
-    memref.Transpose,
-    memref.Reshape,
-)
-
 
 def escapes(buffer: Value) -> bool:
     """Whether it, or a view of it, may go on under another name."""
     for user in buffer.users:
-        if isinstance(user, (*VIEWS, memref.ExtractStridedMetadata)):
+        if user.is_view or isinstance(user, memref.ExtractStridedMetadata):
             if escapes(user.results[0]):
                 return True
         elif (
@@ -34,7 +23,7 @@ def escapes(buffer: Value) -> bool:
 
 def base_of(buffer: Value) -> Value:
     """The buffer that this is, or is a view of."""
-    while isinstance(buffer.op, VIEWS):
+    while buffer.op is not None and buffer.op.is_view:
         buffer = buffer.op.args[0]
     return buffer
 

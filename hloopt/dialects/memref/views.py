@@ -57,6 +57,7 @@ class _Viewing(Op):
 class Cast(_Viewing):
     name = "memref.cast"
     syntax = "$source $attrs : $type(source) to $type(result)"
+    is_view = True
 
     def check(self) -> None:
         if check_alike(self, self.source, self.result):
@@ -68,6 +69,7 @@ class Cast(_Viewing):
 class Subview(Slice, _Viewing):
     name = "memref.subview"
     syntax = "$source$offsets $sizes $strides $attrs : $type(source) to $type(result)"
+    is_view = True
     container = "memref"
 
     @staticmethod
@@ -97,6 +99,7 @@ class Subview(Slice, _Viewing):
 
 class ReinterpretCast(Windowed, _Viewing):
     name = "memref.reinterpret_cast"
+    is_view = True
     syntax = (
         "$source to offset: $offsets, sizes: $sizes, strides: $strides"
         " $attrs : $type(source) to $type(result)"
@@ -132,6 +135,7 @@ class ReinterpretCast(Windowed, _Viewing):
 class View(_Viewing):
     name = "memref.view"
     syntax = "$source[$byte_shift][$sizes] $attrs : $type(source) to $type(result)"
+    is_view = True
     byte_shift = Operand()
     sizes = Operands()
 
@@ -193,6 +197,7 @@ def _read_permutation(parser: Parser) -> affine.Map:
 class Transpose(Op):
     name = "memref.transpose"
     syntax = "$input $permutation $attrs : $type(input) to $type(result)"
+    is_view = True
     input = Operand()
     permutation = Prop(replace(MAP, read=_read_permutation, write=str))
 

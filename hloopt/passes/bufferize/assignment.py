@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from hloopt.analysis.aliases import RESHAPES, base_of
+from hloopt.analysis.aliases import base_of
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import memref
 from hloopt.dialects.common import layouts
+from hloopt.dialects.common.shaped import Reassociation
 from hloopt.emit import Builder
 from hloopt.emit.buffers import (
     copy,
@@ -47,7 +48,7 @@ def assign(
 
 
 def _allocation(buffer: Value, b: Builder) -> Op | None:
-    while isinstance(buffer.op, RESHAPES):
+    while isinstance(buffer.op, Reassociation):
         buffer = buffer.op.args[0]
     made = buffer.made_by(memref.Alloc)
     return made if made and made.parent is b.block and not made.args else None

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from hloopt.analysis.aliases import VIEWS
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import WRITES, Op, Value
@@ -16,7 +15,7 @@ from hloopt.errors import Error
 
 def is_view(op: Op | None) -> bool:
     """A `memref.view` changes the element type, so it counts as a buffer of its own."""
-    return isinstance(op, VIEWS) and not isinstance(op, memref.View)
+    return op is not None and op.is_view and not isinstance(op, memref.View)
 
 
 def root_of(buffer: Value) -> Value:

@@ -18,7 +18,7 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder, Index
 from hloopt.emit.shapes import cast
 
-_VIEWS = (memref.Subview, memref.ExpandShape, memref.CollapseShape)
+_EXPANDED = (memref.Subview, memref.ExpandShape, memref.CollapseShape)
 
 
 class _Placement(NamedTuple):
@@ -28,7 +28,7 @@ class _Placement(NamedTuple):
 
 
 def run(module: Module, *, static: bool) -> bool:
-    ops = [op for op in module.descendants() if type(op) in _VIEWS]
+    ops = [op for op in module.descendants() if type(op) in _EXPANDED]
     ops = [op for op in ops if static or DYNAMIC in op.args[0].shape + op.result.shape]
     for op in ops:
         b = Builder.before(op)

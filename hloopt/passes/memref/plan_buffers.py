@@ -11,13 +11,12 @@ from heapq import heappop, heappush
 from math import prod
 from typing import NamedTuple
 
-from hloopt.analysis.aliases import VIEWS
 from hloopt.analysis.signature import record_signature
 from hloopt.core import attributes, types
 from hloopt.core.attribute_names import WORKSPACE
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Value
-from hloopt.dialects import func, memref, scf
+from hloopt.dialects import func, memref
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
@@ -30,7 +29,6 @@ _REVEAL = {
     "builtin.unrealized_conversion_cast",
     "scf.while",
 }
-_PARALLEL = (scf.Parallel, scf.Forall)
 
 
 class Lifetime(NamedTuple):
@@ -113,7 +111,7 @@ def _end_of(user: Op, block: Block | None) -> Op:
 
 
 def _scope_of(op: Op) -> Op:
-    while not isinstance(op, (*_PARALLEL, func.Func)) and op.enclosing is not None:
+    while not (op.is_parallel or isinstance(op, func.Func)) and op.enclosing is not None:
         op = op.enclosing
     return op
 
@@ -122,7 +120,7 @@ def _users(buffer: Value) -> list[Op] | None:
     """The ops that use it or a view of it; None if it may be kept under another name."""
     found: list[Op] = []
     for user in buffer.users:
-        if isinstance(user, (*VIEWS, memref.ExtractStridedMetadata)):
+        if user.is_view or isinstance(user, memref.ExtractStridedMetadata):
             if (more := _users(user.result)) is None:
                 return None
             found += more
