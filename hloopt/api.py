@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeGuard, TypeVar
 
-from hloopt.errors import Error
+from hloopt.errors import Error, Source
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from hloopt.dialects.builtin import Module
     from hloopt.driver.observer import Observer
+    from hloopt.host import Callback
     from hloopt.runtime import Kernel
 
 P = ParamSpec("P")
@@ -73,19 +74,36 @@ def _transformed(program: Program, steps: list[str], switches: set[str]) -> Iter
 
 
 @_delaying_forks
-def compile(text: Program, *steps: str, entry: str = "main", threads: int | None = None) -> Kernel:
-    """Native code for a function. Default bundles run for the stages that `steps` leave out."""
+def compile(
+    text: Program,
+    *steps: str,
+    entry: str = "main",
+    threads: int | None = None,
+    callbacks: Iterable[Callback] = (),
+) -> Kernel:
+    """Native code for a function. Default bundles run for the stages that `steps` leave out.
+
+    `callbacks` are the Python functions that the `index` of JAX's callback calls refers to.
+    """
+    from hloopt.host import checked_callbacks
     from hloopt.runtime.threads import checked_count
 
     _check_entry(entry)
     checked_count(threads)
     flags, switches = _split_switches(steps, WATCHING)
     with _with_plugins(text, flags) as flags:
-        return _compiled(_decoded(text), flags, switches, entry, threads)
+        return _compiled(
+            _decoded(text), flags, switches, entry, threads, checked_callbacks(callbacks)
+        )
 
 
 def _compiled(
-    text: str, flags: list[str], switches: set[str], entry: str, threads: int | None
+    text: str,
+    flags: list[str],
+    switches: set[str],
+    entry: str,
+    threads: int | None,
+    callbacks: tuple[Callback, ...],
 ) -> Kernel:
     from hloopt import runtime
     from hloopt.pipeline.completion import complete
@@ -95,8 +113,10 @@ def _compiled(
     planner = Planner()
     plan = complete(planner.plan(flags), planner)
     key = fingerprint(text, plan, entry)
-    if key and not switches and (kernel := runtime.cached(key, threads=threads)):
-        return kernel
+    if key and not switches:
+        source = Source("<input>", text)
+        if kernel := runtime.cached(key, threads=threads, callbacks=callbacks, source=source):
+            return kernel
     from hloopt.analysis.signature import entry_function
     from hloopt.driver.execute import execute, load
     from hloopt.formats.text import room_to_work
@@ -105,12 +125,15 @@ def _compiled(
         module = load(text)
         entry_function(module, entry)  # A misspelt name should not wait for the passes.
         execute(plan, module, list(_observers(switches)))
-    return runtime.load(module, entry, threads=threads, cache_key=key)
+    return runtime.load(module, entry, threads=threads, cache_key=key, callbacks=callbacks)
 
 
-def interpret(text: Program, *arrays: ArrayLike, entry: str = "main") -> list[NDArray[Any]]:
+def interpret(
+    text: Program, *arrays: ArrayLike, entry: str = "main", callbacks: Iterable[Callback] = ()
+) -> list[NDArray[Any]]:
     """A function's results, by the reference interpreter."""
     from hloopt.core.process import room_to_work
+    from hloopt.host import checked_callbacks
 
     _check_entry(entry)
     with _with_plugins(text, []), room_to_work():
@@ -118,7 +141,7 @@ def interpret(text: Program, *arrays: ArrayLike, entry: str = "main") -> list[ND
         from hloopt.driver.execute import load
 
         module = load(_decoded(text))
-    return interpreter.run(module, entry, arrays)
+    return interpreter.run(module, entry, arrays, checked_callbacks(callbacks))
 
 
 def _check_entry(entry: str) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import hloopt
 
-LAYERS = ["errors", "pipeline", "core", "syntax", "dialects", "formats", "targets", "analysis"]
-LAYERS += ["xdsl_bridge", "interpreter", "emit", "rewrite", "rules", "library", "schedule"]
-LAYERS += ["conversion", "codegen", "passes", "driver", "runtime", "api", "__init__"]
+LAYERS = ["errors", "pipeline", "host", "core", "syntax", "dialects", "formats", "targets"]
+LAYERS += ["analysis", "xdsl_bridge", "interpreter", "emit", "rewrite", "rules", "library"]
+LAYERS += ["schedule", "conversion", "codegen", "passes", "driver", "runtime", "api", "__init__"]
 LAYERS += ["cli", "__main__", "jax", "xdsl_plugin"]
 PACKAGE = Path(hloopt.__file__).parent
 

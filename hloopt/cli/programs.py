@@ -68,7 +68,7 @@ class Job(NamedTuple):
             return None
         from hloopt import runtime
 
-        kernel = runtime.cached(key, threads=run.threads, openmp=run.openmp)
+        kernel = runtime.cached(key, threads=run.threads, openmp=run.openmp, source=self.source)
         return None if kernel is None else Program.of(entry, kernel)
 
     def _compiled(self, module: Module, entry: str) -> Program:

@@ -10,6 +10,7 @@ from hloopt.analysis.flops import recorded_flops
 from hloopt.analysis.signature import entry_function
 from hloopt.codegen import backend, interface, profiling
 from hloopt.codegen.guards import add_guards
+from hloopt.codegen.host_calls import define_host_functions
 from hloopt.codegen.image import COUNTERS, ENTRY, OPENMP_CALLS, Image
 from hloopt.codegen.translation import Definition, Translator, is_defined, is_inlined
 from hloopt.conversion.to_llvm.code import Unit
@@ -87,6 +88,7 @@ def _prepare(module: Module, entry: str, profile: bool) -> tuple[Image, Translat
     if not isinstance(function, llvm.Func):
         raise function.error("is not in the LLVM dialect", "run --lowering first")
     image, unit = interface.describe(function), Unit.over(module)
+    image = image._replace(host_sites=define_host_functions(unit, module))
     sections = profiling.instrument(unit, function) if profile else ()
     wrapper = unit.define(ENTRY, [llvm.ptr])
     interface.write_wrapper(wrapper, function)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from hloopt.analysis.symbols import symbol_table
 from hloopt.codegen import backend, interface
+from hloopt.codegen.host_calls import refuse_host_functions
 from hloopt.codegen.image import OPENMP_CALLS, Image, Slot
 from hloopt.codegen.runtime_library import float_state
 from hloopt.codegen.translation import Translator, is_defined
@@ -26,6 +27,7 @@ _C_TYPES = {"float32": "float", "float64": "double", "bool": "bool"}
 
 def emit(module: Module, form: str, opt_level: int) -> bytes:
     with room_to_work():
+        refuse_host_functions(module)
         unit, target = Unit.over(module), recorded_target(module) or host()
         symbols = unit.symbols
         public = [name for name, op in symbols.items() if _is_public(op)]

@@ -1,13 +1,13 @@
 """A compiled program as plain data: its machine code, and how to call it."""
 
 import json
-from importlib import import_module
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hloopt.formats.calling_convention import CallingConvention
+from hloopt.host import HostCall, dtype_named
 
 ENTRY = "hloopt_entry"
 """The exported function. It takes an array of pointers: one to the data of each argument of
@@ -18,6 +18,8 @@ ATTENTION, POLL = "hloopt_attention", "hloopt_poll"
 """Long loops call the function whenever the word is not zero."""
 RESERVE_STACK = "hloopt_reserve_stack"
 """Called before a recursion or an `alloca` takes more of the stack."""
+HOST, CALL_HOST = "hloopt_host", "hloopt_call_host"
+"""Each kernel's own Python function for its calls to the host, and the routine that calls it."""
 
 
 class Slot(NamedTuple):
@@ -35,9 +37,7 @@ class Slot(NamedTuple):
 
     @property
     def element(self) -> np.dtype[Any]:
-        if self.dtype not in np.sctypeDict:
-            import_module("ml_dtypes")  # It teaches NumPy its names, and is slow to import.
-        return np.dtype(self.dtype)
+        return dtype_named(self.dtype)
 
 
 class Section(NamedTuple):
@@ -46,6 +46,14 @@ class Section(NamedTuple):
     name: str
     flops: int
     bytes: int
+
+
+class HostSite(NamedTuple):
+    """A call to the host, and what an error says of where it stands."""
+
+    call: HostCall
+    offset: int | None
+    notes: tuple[str, ...]
 
 
 class Image(NamedTuple):
@@ -64,6 +72,7 @@ class Image(NamedTuple):
     """Whether a call can outlast some milliseconds, and so should watch for Ctrl-C."""
     sections: tuple[Section, ...] = ()
     convention: CallingConvention | None = None
+    host_sites: tuple[HostSite, ...] = ()
 
     def to_bytes(self) -> bytes:
         header = json.dumps([[len(code) for code in self.objects], *self[1:]])
@@ -72,7 +81,7 @@ class Image(NamedTuple):
     @staticmethod
     def from_bytes(data: bytes) -> "Image":
         header, _, code = data.partition(b"\n")
-        sizes, signature, inputs, outputs, *plain, sections, convention = _tuples(
+        sizes, signature, inputs, outputs, *plain, sections, convention, sites = _tuples(
             json.loads(header)
         )
         return Image(
@@ -84,6 +93,7 @@ class Image(NamedTuple):
         )._replace(
             sections=tuple(Section(*section) for section in sections),
             convention=convention and CallingConvention(*convention),
+            host_sites=tuple(HostSite(HostCall(*call), *rest) for call, *rest in sites),
         )
 
 

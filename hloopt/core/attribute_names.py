@@ -21,6 +21,8 @@ INLINE = "hloopt.inline"
 """On a private function: LLVM must inline it."""
 LINK_NAME = "hloopt.link_name"
 """On a declaration: the symbol that it stands for, where the module has taken that name."""
+HOST_CALL = "hloopt.host_call"
+"""On a declaration: the custom call that Python answers when it is called."""
 
 WORKSPACE = "hloopt.workspace"
 """On an argument: 64-byte aligned scratch memory, which the caller provides."""

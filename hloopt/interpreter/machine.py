@@ -23,7 +23,8 @@ from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
-from hloopt.interpreter import boundary, quantized
+from hloopt.host import Callback
+from hloopt.interpreter import boundary, host_calls, quantized
 from hloopt.interpreter.arrays import Array, compact, convert
 from hloopt.interpreter.refusals import refusal
 from hloopt.interpreter.table import MEANINGS
@@ -36,15 +37,19 @@ _PER_DEVICE = (hlo.ReplicaId, hlo.PartitionId)
 Scope = dict[Value, Any]
 
 
-def run(module: Module, entry: str, arrays: Sequence[Any]) -> list[Array]:
+def run(
+    module: Module, entry: str, arrays: Sequence[Any], callbacks: Sequence[Callback] = ()
+) -> list[Array]:
     """Call a function, by its recorded signature if it has one."""
     try:
         function = entry_function(module, entry)
-        body = Closure(Machine(symbol_table(module)), function.body)
+        body = Closure(Machine(symbol_table(module), callbacks), function.body)
         with room_to_compute():
             arguments = boundary.arguments_of(function, arrays)
             with np.errstate(all="ignore"):
                 return boundary.results_of(function, body(*arguments))
+    except host_calls.CallbackRaised as carrier:
+        raise carrier.__cause__ or carrier from None
     except MemoryError as error:
         raise Error(f"out of memory: {error}", source=module.source) from None
     except Error as error:
@@ -82,6 +87,7 @@ class _Plan:
         plain = self.static and all(types.kind_of(t) and _dtype(t) is not None for t in every)
         pure = name.startswith(("stablehlo.", "chlo.")) and form.kind not in _PER_DEVICE
         self.foldable = plain and pure and form.kind not in _NEVER_FOLDED
+        self.calls = form.kind in (func.Call, hlo.CustomCall)
         shapeless = self.pointwise or form.kind.is_constant
         shapeless |= form.kind in (hlo.BitcastConvert, func.Call)
         self.trusted = shapeless and self.static
@@ -103,8 +109,8 @@ _plan = lru_cache(maxsize=4096)(_Plan)
 class Machine:
     """The state of one run."""
 
-    def __init__(self, symbols: Mapping[str, Op]) -> None:
-        self.symbols = symbols
+    def __init__(self, symbols: Mapping[str, Op], callbacks: Sequence[Callback] = ()) -> None:
+        self.symbols, self.callbacks = symbols, callbacks
         self.depth = 0
         self._steps: dict[Block, list[tuple[Op, _Plan, list[Value]]]] = {}
         self._liftable: dict[Block, bool] = {}
@@ -146,6 +152,8 @@ class Machine:
         return [scope[value] for value in block.last.args]
 
     def apply(self, op: Op, plan: _Plan, operands: Sequence[Any], scope: Scope) -> list[Any]:
+        if plan.calls and (described := host_calls.host_target(op, self.symbols)):
+            return host_calls.call_host(op, described, self.callbacks, operands)
         try:
             if plan.quantized:
                 operands = [quantized.dequantize(x, v.type) for x, v in zip(operands, op.args)]

@@ -63,7 +63,7 @@ def _custom_call(op: hlo.CustomCall, how: str) -> Error:
     elif target.startswith("stablehlo.dynamic_"):
         advice = "give the arguments' types with --refine-shapes, which makes it a static op"
     elif "callback" in target:
-        advice = "it comes from jax.debug.print, jax.pure_callback or io_callback; remove that"
+        advice = "it is not JAX's callback for the CPU; lower the program for the CPU"
     elif target.startswith("SPMD") or "ManualComputation" in target:
         advice = "export the program for one device, with no mesh, pmap or shard_map"
     else:

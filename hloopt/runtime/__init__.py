@@ -5,12 +5,15 @@ Imports are late: code that comes from the cache runs without xDSL.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hloopt.codegen.image import Image
 from hloopt.core.process import delaying_forks
-from hloopt.errors import Error
+from hloopt.errors import Error, Source
+from hloopt.host import Callback
 from hloopt.runtime import cache
+from hloopt.runtime.host_calls import Host
 from hloopt.runtime.kernel import Kernel
 from hloopt.runtime.linker import support
 from hloopt.runtime.threads import checked_count
@@ -33,6 +36,7 @@ def load(
     openmp: bool = False,
     profile: bool = False,
     cache_key: str | None = None,
+    callbacks: Sequence[Callback] = (),
 ) -> Kernel:
     """Compile a function of a module in the LLVM dialect.
 
@@ -47,25 +51,32 @@ def load(
         raise Error(f"the entry is a function's name, not {entry!r}")
     # The runtime's own code is built, if it must be, while LLVM works.
     image = compile_entry(module, entry, opt_level=opt_level, profile=profile, meanwhile=support)
-    kernel = _kernel(image, threads, openmp)
+    kernel = _kernel(image, threads, openmp, Host(callbacks, module.source))
     if cache_key is not None:
         cache.store(cache_key, image)
     return kernel
 
 
 @delaying_forks()
-def cached(key: str, *, threads: int | None = None, openmp: bool = False) -> Kernel | None:
+def cached(
+    key: str,
+    *,
+    threads: int | None = None,
+    openmp: bool = False,
+    callbacks: Sequence[Callback] = (),
+    source: Source | None = None,
+) -> Kernel | None:
     """What `load` compiled under this key, for this machine and this version of hloopt."""
     image = cache.fetch(key)
-    return None if image is None else _kernel(image, threads, openmp)
+    return None if image is None else _kernel(image, threads, openmp, Host(callbacks, source))
 
 
-def _kernel(image: Image, threads: int | None, openmp: bool) -> Kernel:
+def _kernel(image: Image, threads: int | None, openmp: bool, host: Host) -> Kernel:
     if "hloopt_gpu_open" not in image.externals:
-        return Kernel(image, threads=threads, openmp=openmp)
+        return Kernel(image, threads=threads, openmp=openmp, host=host)
     from hloopt.runtime.gpu import DeviceKernel
 
-    return DeviceKernel(image, threads=threads)
+    return DeviceKernel(image, threads=threads, host=host)
 
 
 @delaying_forks()

@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hloopt.codegen.image import COUNTERS, ENTRY, Image, Slot
+from hloopt.codegen.image import COUNTERS, ENTRY, HOST, Image, Slot
 from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
-from hloopt.runtime import buffers, interrupts, linker
+from hloopt.runtime import buffers, host_calls, interrupts, linker
+from hloopt.runtime.host_calls import Host
 from hloopt.runtime.threads import Stack, checked_count
 
 if TYPE_CHECKING:
@@ -48,7 +49,14 @@ class Kernel:
     Several threads may call it at once, and it runs without the GIL.
     """
 
-    def __init__(self, image: Image, *, threads: int | None = None, openmp: bool = False) -> None:
+    def __init__(
+        self,
+        image: Image,
+        *,
+        threads: int | None = None,
+        openmp: bool = False,
+        host: Host | None = None,
+    ) -> None:
         self.inputs, self.outputs, self.flops = image.inputs, image.outputs, image.flops
         self.convention = image.convention
         threads, stack = checked_count(threads), Stack.of(image)
@@ -57,6 +65,7 @@ class Kernel:
         if openmp:
             linker.load_openmp()
         exports = [ENTRY, COUNTERS] if image.sections else [ENTRY]
+        self._host = (host or Host()).function(image.host_sites)
         self._library = linker.link(image, self._imports(), exports)
         support = linker.support()
         self._call = _RUN(support["hloopt_run_on_arrays"])
@@ -135,11 +144,12 @@ class Kernel:
         return sorted(timings, key=lambda timing: -timing.seconds)
 
     def _imports(self) -> dict[str, int]:
-        return linker.imports()
+        return linker.imports() | {HOST: ctypes.cast(self._host, ctypes.c_void_p).value or 0}
 
     def _run(self, record: int, arrays: int) -> None:
         if failure := self._call(record, arrays):
             interrupts.reraise()
+            host_calls.reraise(failure)
             raise Error(ctypes.string_at(failure).decode(errors="replace"))
 
     def _take_workspace(self) -> tuple[Array, ...]:

@@ -12,13 +12,21 @@ from typing import Any
 
 from llvmlite import binding
 
-from hloopt.codegen.image import ATTENTION, LIBC_CALLS, OPENMP_CALLS, POLL, RESERVE_STACK, Image
+from hloopt.codegen.image import (
+    ATTENTION,
+    CALL_HOST,
+    LIBC_CALLS,
+    OPENMP_CALLS,
+    POLL,
+    RESERVE_STACK,
+    Image,
+)
 from hloopt.core.process import delaying_forks
 from hloopt.errors import Error
 from hloopt.runtime import cache as disk
 from hloopt.runtime import output, runner_library
 
-_GUARDS = (ATTENTION, POLL, RESERVE_STACK)
+_GUARDS = (ATTENTION, POLL, RESERVE_STACK, CALL_HOST)
 _FOR_PYTHON = ("run_on_arrays", "release_all", "initialize", "reset", "use_openmp")
 _LINKS_PER_JIT = 32
 """A JIT keeps some kilobytes for each library that it has ever linked, so JITs are replaced."""

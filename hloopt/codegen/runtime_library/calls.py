@@ -106,6 +106,21 @@ def reserve_stack(r: Routine, count: Term, width: Term) -> None:
     poll_if_asked(r)
 
 
+@routine
+def call_host(r: Routine, host: Term, number: Term, table: Term) -> None:
+    """Python may wait for long, so meanwhile Ctrl-C is its own. `host` ends by setting the failure;
+    only an interrupt can keep it from that."""
+    poll_if_asked(r)
+    (failure := Cell(r, r.stack(8))).set(_text(r, "interrupted"))
+    with r.when(watching := system.is_watching(r)):
+        r.call("hloopt_stop_watching")
+    r.call(host, number, table, failure.address)
+    with r.when(watching):
+        r.call("hloopt_start_watching")
+    with r.when(failure.get().ne(0)):
+        r.call("hloopt_fail", failure.get())
+
+
 # Starting
 
 

@@ -1,8 +1,9 @@
 """The custom calls whose meaning is known."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
+from hloopt.analysis.host_calls import integer_options
 from hloopt.analysis.symbols import symbol_table
 from hloopt.conversion.to_core.checks import CHECK_CALLS
 from hloopt.conversion.to_core.dynamic import known
@@ -12,16 +13,14 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
 from hloopt.emit.stablehlo import Site, Tensor
 from hloopt.errors import NONSENSE
+from hloopt.host import is_host_target
 from hloopt.interpreter.checks import PLACEMENT_CALLS
 from hloopt.library import linear_algebra, spectral
 from hloopt.library.expansion_table import expands
 
 
 def _option(op: hlo.CustomCall, name: str) -> int:
-    config = op.attributes.get("mhlo.backend_config", op.backend_config)
-    entries = getattr(config, "data", None)
-    entry = entries.get(name) if isinstance(entries, Mapping) else None
-    if not isinstance(number := getattr(entry, "number", None), int):
+    if (number := integer_options(op).get(name)) is None:
         raise op.error(f"needs the integer '{name}' in its backend_config")
     return number
 
@@ -117,6 +116,14 @@ KNOWN_CALLS |= {f"lapack_{t}{name}_ffi": call for name, call in _LAPACK.items() 
 KNOWN_CALLS |= dict.fromkeys(hlo.ELEMENTWISE_CALLS, _gamma_function)
 KNOWN_CALLS |= CHECK_CALLS
 KNOWN_CALLS |= dict.fromkeys(PLACEMENT_CALLS, lambda op, *operands: operands[: len(op.results)])
+
+
+def is_known(op: hlo.CustomCall) -> bool:
+    return op.call_target_name in KNOWN_CALLS or is_host_target(op.call_target_name)
+
+
+def goes_to_host(op: hlo.CustomCall) -> bool:
+    return is_host_target(op.call_target_name)
 
 
 @expands(hlo.CustomCall)

@@ -1,6 +1,6 @@
 """A `jax.export` for several platforms holds the calls of each, and picks by its first argument."""
 
-from hloopt.conversion.to_core.custom_calls import KNOWN_CALLS
+from hloopt.conversion.to_core.custom_calls import is_known
 from hloopt.core import types
 from hloopt.core.nodes import Op
 from hloopt.dialects import arith, cf, func, tensor
@@ -30,7 +30,7 @@ def _takes_platform(function: func.Func) -> bool:
 
 def _is_foreign(call: hlo.CustomCall) -> bool:
     given = [value.type for value in call.results]
-    if call.call_target_name in KNOWN_CALLS or not all(map(_is_plain, given)):
+    if is_known(call) or not all(map(_is_plain, given)):
         return False
     owner: Op | None = call
     while owner is not None and not isinstance(owner, hlo.Case):

@@ -1,8 +1,9 @@
 """The order in which StableHLO is brought down to its core."""
 
 from hloopt.conversion.to_core import needs_expansion
-from hloopt.conversion.to_core.custom_calls import KNOWN_CALLS
+from hloopt.conversion.to_core.custom_calls import goes_to_host, is_known
 from hloopt.conversion.to_core.expansions import all_expansions, expand
+from hloopt.conversion.to_core.host_calls import declare_host_calls
 from hloopt.conversion.to_core.platforms import trap_other_platforms
 from hloopt.conversion.to_core.storage import StorageSplitter
 from hloopt.conversion.to_static import refine_shapes
@@ -30,6 +31,9 @@ def expand_stablehlo(module: Module) -> bool:
             raise refusal(op, "compiled")
     for op in ops:
         require_static(op)
+    declare_host_calls(
+        module, [c for c in ops if isinstance(c, hlo.CustomCall) and goes_to_host(c)]
+    )
     changed |= StorageSplitter().split(module)
     if any(isinstance(op, hlo.Rng) for op in ops):
         randomness.expand_draws(module)
@@ -54,7 +58,7 @@ def _refine_shapes(module: Module) -> bool:
 
 def _is_expandable(op: Op) -> bool:
     if isinstance(op, hlo.CustomCall):
-        return op.call_target_name in KNOWN_CALLS
+        return is_known(op)
     return isinstance(op, (*all_expansions(), *_STORAGE_OPS, hlo.Rng))
 
 
