@@ -10,26 +10,21 @@ A loop with a dynamic stride is peeled: it becomes an scf loop around a slice. S
 loop but one. Along that one, large tiles cover what they can, and smaller ones the rest.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from math import prod
 
 from hloopt.analysis.loops import is_inside
 from hloopt.analysis.strides import strides_of
 from hloopt.core import affine, types
-from hloopt.core.affine import Map
-from hloopt.core.nodes import Value
 from hloopt.core.types import DYNAMIC
 from hloopt.dialects import linalg, memref, scf
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.dialects.common.structured import CountedLoop
-from hloopt.emit import Builder, Index
-from hloopt.emit.shapes import checked_loop_sizes
-from hloopt.emit.structured import reindexed
+from hloopt.emit import Builder
+from hloopt.schedule.budgets import TASK_POINTS
+from hloopt.schedule.tiling.loops import Cut, tile_ops
 
-_TASK = 1 << 15
-"""The points of an op that pay for handing a tile to another thread."""
 _ROWS = (32, 4, 1)
 """The least size of each kind of tile. A product reads its other factor once for each tile."""
 _POINTS = (64, 8, 1)
@@ -96,82 +91,27 @@ def _may_use_threads(op: linalg.Structured) -> bool:
 
 
 def _tile(op: linalg.Structured, peeled: Sequence[int]) -> None:
-    b, threads = Builder.before(op), _may_use_threads(op)
-    sizes = checked_loop_sizes(b, op)
     kept = {loop: size for loop, size in enumerate(op.loop_sizes()) if loop not in peeled}
-    cut = next((loop for loop, size in kept.items() if size == DYNAMIC), None)
     row = prod(size for size in kept.values() if size != DYNAMIC)
-    shares_cut = threads and cut is not None and _is_parallel(op, cut)
-    shares_cut &= not peeled or row * _ROWS[0] >= _TASK
-    starts: dict[int, Index] = {}
-    with ExitStack() as nest:
-        for loop in peeled:
-            shared = threads and not (shares_cut or starts) and _is_parallel(op, loop)
-            starts[loop] = nest.enter_context(_loop(b, 0, sizes[loop], 1, shared))
-        if cut is None:
-            _add_tile(b, op, starts, kept)
-        else:
-            start: Index = 0
-            for size in _tile_sizes(row, shares_cut):
-                stop = b.evaluate(affine.dim(0) // size * size, [sizes[cut]])
-                with _loop(b, start, stop, size, shares_cut and size * row >= _TASK) as counter:
-                    _add_tile(b, op, starts | {cut: counter}, kept | {cut: size})
-                start = stop
-    op.remove()
+    threads, cuts = _may_use_threads(op), [Cut({op: loop}, [1], drop=True) for loop in peeled]
+    for loop in (loop for loop, size in kept.items() if size == DYNAMIC):  # At most one.
+        is_large = not peeled or row * _ROWS[0] >= TASK_POINTS
+        parallel = threads and is_large and _is_parallel(op, loop)
+        sizes = _tile_sizes(row, parallel)
+        small = [size for size in sizes if size * row < TASK_POINTS]
+        cuts.append(Cut({op: loop}, sizes, parallel, serial_sizes=small))
+    if threads and peeled and not cuts[-1].parallel and _is_parallel(op, peeled[0]):
+        cuts[0] = cuts[0]._replace(parallel=True)
+    tile_ops(Builder.before(op), [op], cuts)
 
 
-def _tile_sizes(row: int, shared: bool) -> list[int]:
+def _tile_sizes(row: int, parallel: bool) -> list[int]:
     """Powers of two, from the largest down to 1."""
 
     def holding(points: int) -> int:
         return 1 << (-(-points // row) - 1).bit_length()
 
     sizes = {max(rows, holding(points)) for rows, points in zip(_ROWS, _POINTS)}
-    return sorted(sizes | {max(_ROWS[0], holding(_TASK))} if shared else sizes, reverse=True)
-
-
-@contextmanager
-def _loop(b: Builder, start: Index, stop: Index, step: int, shared: bool) -> Iterator[Index]:
-    if shared:
-        loop = b.add(scf.Forall.of([stop], lower=[start], step=[step]))
-        with b.inside(loop.block, loop.block.last):
-            yield loop.counters[0]
-    else:
-        with b.loop(start, stop, step) as turn:
-            yield turn.index
-
-
-def _add_tile(
-    b: Builder, op: linalg.Structured, starts: Mapping[int, Index], sizes: Mapping[int, int]
-) -> None:
-    """The op with only the loops in `sizes`. Those in `starts` count from there."""
-    count, kept = len(op.iterator_types), list(sizes)
-    origin = [starts.get(loop, 0) for loop in range(count)]
-    zero = affine.constant(0)
-    inner = [affine.dim(kept.index(loop)) if loop in sizes else zero for loop in range(count)]
-
-    def part(value: Value, function: Map) -> tuple[Value, Map]:
-        offsets: list[Index] = []
-        shape, drop, index = [], [], []
-        for dim, (expr, whole) in enumerate(zip(function.results, value.shape)):
-            stays = not expr.dims().isdisjoint(sizes)
-            offsets.append(b.evaluate(expr, origin) if expr.dim is not None or not stays else 0)
-            shape.append(1 if not stays else whole if expr.dim is None else sizes[expr.dim])
-            if stays:
-                index.append(expr.substitute(inner))
-            else:
-                drop.append(dim)
-        if drop or tuple(shape) != value.shape:
-            value = b.add(memref.Subview.of(value, offsets, shape, drop=drop)).result
-        return value, Map(len(kept), tuple(index))
-
-    operands = list(zip(op.args, op.indexing_maps))
-    parts = {
-        pair: part(*pair) if types.is_memref(pair[0].type) else (pair[0], Map(len(kept), ()))
-        for pair in dict.fromkeys(operands)
-    }
-    values, maps = zip(*(parts[pair] for pair in operands))
-    counters = [inner[loop] + affine.symbol(loop) for loop in range(count)]
-    body = reindexed(b, op, op.block.args, counters, [*map(b.index, origin)])
-    kinds, split = [op.iterator_types[loop] for loop in kept], len(op.inputs)
-    b.add(linalg.Generic.of(values[:split], values[split:], maps, kinds, body))
+    if parallel:
+        sizes.add(max(_ROWS[0], holding(TASK_POINTS)))
+    return sorted(sizes, reverse=True)

@@ -161,7 +161,7 @@ class Tile:
             sizes = static_sizes_of(self.sizes)
             return generic(b, sizes, reductions, accesses[:split], accesses[split:], body)
         maps = tuple(Map(len(kinds), index) for index in indices)
-        if maps != op.indexing_maps:
+        if maps != op.indexing_maps or any(isinstance(inner, linalg.Index) for inner in op.block):
             return b.add(linalg.Generic.of(inputs, outputs, maps, kinds, body))
         new = op.copy_with([*inputs, *outputs], [v.type for v in outputs if op.results])
         new.set_regions([Region(body)])

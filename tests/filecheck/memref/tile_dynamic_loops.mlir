@@ -2,12 +2,13 @@
 
 // CHECK-LABEL: @dynamic_batch
 // CHECK: cf.assert
-// CHECK: scf.forall {{.*}} step (32)
-// CHECK: linalg.generic {{.*}} ins({{.*}} : memref<32x64xf32, {{.*}}>, memref<64x64xf32>)
+// CHECK: d0 floordiv 32
+// CHECK: scf.forall
+// CHECK: linalg.matmul ins({{.*}} : memref<32x64xf32, {{.*}}>, memref<64x64xf32>)
 // CHECK: scf.for {{%}}
-// CHECK: linalg.generic {{.*}} ins({{.*}} : memref<4x64xf32,
+// CHECK: linalg.matmul ins({{.*}} : memref<4x64xf32,
 // CHECK: scf.for {{%}}
-// CHECK: linalg.generic {{.*}} ins({{.*}} : memref<1x64xf32,
+// CHECK: linalg.matmul ins({{.*}} : memref<1x64xf32,
 func.func @dynamic_batch(%a: memref<?x64xf32>, %b: memref<64x64xf32>, %c: memref<?x64xf32>) {
   linalg.matmul ins(%a, %b : memref<?x64xf32>, memref<64x64xf32>) outs(%c : memref<?x64xf32>)
   return
@@ -15,7 +16,7 @@ func.func @dynamic_batch(%a: memref<?x64xf32>, %b: memref<64x64xf32>, %c: memref
 
 // CHECK-LABEL: @a_sum_stays_on_one_thread
 // CHECK-NOT: scf.forall
-// CHECK: linalg.generic {{.*}} ins({{.*}} : memref<1xf32,
+// CHECK: linalg.dot ins({{.*}} : memref<1xf32,
 func.func @a_sum_stays_on_one_thread(%a: memref<?xf32>, %c: memref<f32>) {
   linalg.dot ins(%a, %a : memref<?xf32>, memref<?xf32>) outs(%c : memref<f32>)
   return
