@@ -1,16 +1,17 @@
-"""Turning some loops of a contraction into scf loops, around a matrix product of slices."""
+"""Contractions as named matrix products, with loops around them where they need those."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from hloopt.analysis.combiners import accumulator
 from hloopt.analysis.strides import is_regular
 from hloopt.core.affine import Map
 from hloopt.core.nodes import Value
-from hloopt.dialects import linalg, scf, tensor
+from hloopt.core.types import Shape
+from hloopt.dialects import linalg, tensor
 from hloopt.dialects.linalg.contractions import Contraction
-from hloopt.emit import Builder, Index
-from hloopt.emit.temporaries import converted_into, temporary_like
+from hloopt.emit import Builder
+from hloopt.schedule.short_sums import widen_sums
+from hloopt.schedule.tiling.loops import Cut, tile_ops
 
 
 def is_plain_product(op: linalg.Structured) -> bool:
@@ -45,43 +46,26 @@ def _numbered(indices: Sequence[Sequence[Any]]) -> list[list[int]]:
     return [[order.index(loop) for loop in loops] for loops in indices]
 
 
-def peel(op: linalg.Structured, parallel: Sequence[int], summed: int | None = None) -> None:
-    """Every index must depend on at most one of the loops that stay."""
-    b, sizes = Builder.before(op), op.loop_sizes()
-    forall = b.add(scf.Forall.of([sizes[loop] for loop in parallel], op.outputs))
-    fixed: dict[int, Index] = dict(zip(parallel, forall.counters))
+def tile_into_products(
+    op: linalg.Structured, parallel: Sequence[int], summed: int | None = None
+) -> None:
+    """Make scf loops of these loops. Every index must depend on at most one of those that stay."""
+    b, cast = Builder.before(op), getattr(op, "cast", "cast_signed")
+    cuts = [Cut({op: loop}, [1], parallel=True, drop=True) for loop in parallel]
+    ((op,),) = tile_ops(b, [op], cuts)
+    if summed is not None:
+        op = widen_sums(op) or op  # The steps share one rounding.
+        summed -= sum(loop < summed for loop in parallel)
+        ((op,),) = tile_ops(b, [op], [Cut({op: summed}, [1], drop=True)])
+    b.move_before(op)
+    operands = [_strided(b, *pair, op.loop_sizes()) for pair in zip(op.args, op.indexing_maps)]
+    op.replace([product(b, operands, cast)])
 
-    def window(index: Map) -> tuple[list[Index], list[int], list[int], list[int | None]]:
-        kept = [next((loop for loop in e.dims() if loop not in fixed), None) for e in index.results]
-        start = [fixed.get(loop, 0) for loop in range(len(sizes))]
-        return (
-            [b.evaluate(expr, start) for expr in index.results],
-            [1 if loop is None else sizes[loop] for loop in kept],
-            [
-                1 if loop is None else expr.coefficient(loop)
-                for expr, loop in zip(index.results, kept)
-            ],
-            kept,
-        )
 
-    def part(value: Value, index: Map) -> tuple[Value, list[int]]:
-        offsets, shape, strides, kept = window(index)
-        drop = [dim for dim, loop in enumerate(kept) if loop is None]
-        taken = b.add(tensor.ExtractSlice.of(value, offsets, shape, strides, drop=drop)).result
-        return taken, [loop for loop in kept if loop is not None]
-
-    (whole,), written = forall.shared_outputs, op.indexing_maps[-1]
-    with b.inside(forall.block, forall.block.last):
-        total, loops = part(whole, written)
-        narrow, element = total, total.element if summed is None else accumulator(total.element)
-        if element is not total.element:  # The steps share one rounding.
-            total = converted_into(b, total, temporary_like(b, total, element))
-        with b.loop(0, 1 if summed is None else sizes[summed], carried=[total]) as step:
-            fixed.update({} if summed is None else {summed: step.index})
-            factors = [*map(part, op.inputs, op.indexing_maps)]
-            cast = getattr(op, "cast", "cast_signed")
-            step.carried = [product(b, [*factors, (step.carried[0], loops)], cast)]
-        done = step.carried[0] if total is narrow else converted_into(b, step.carried[0], narrow)
-        insert = tensor.ParallelInsertSlice.of(done, whole, *window(written)[:3])
-        forall.block.last.block.append(insert.placed_like(op))
-    op.replace(forall.results)
+def _strided(b: Builder, value: Value, index: Map, sizes: Shape) -> tuple[Value, list[int]]:
+    """A slice that has one element for each iteration, and the loop along each dimension."""
+    loops = [min(expr.dims()) for expr in index.results]
+    strides = [expr.coefficient(loop) for expr, loop in zip(index.results, loops)]
+    if (shape := tuple(sizes[loop] for loop in loops)) != value.shape:
+        value = b.add(tensor.ExtractSlice.of(value, [0] * value.rank, shape, strides)).result
+    return value, loops

@@ -14,7 +14,7 @@ from hloopt.dialects import linalg, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import reshaped
-from hloopt.schedule.products import is_plain_product, peel, product
+from hloopt.schedule.products import is_plain_product, product, tile_into_products
 
 
 def run(module: Module, *, windows: bool) -> bool:
@@ -30,7 +30,7 @@ def run(module: Module, *, windows: bool) -> bool:
         if all(op.loop_sizes()[loop] == 1 for loop in window):
             _as_one_product(Builder.before(op), op, image, kernel, result)
         elif windows:
-            peel(op, [loop for x, loop in loops.items() if x not in "wf"], window[-1])
+            tile_into_products(op, [loop for x, loop in loops.items() if x not in "wf"], window[-1])
         else:
             continue
         changed = True

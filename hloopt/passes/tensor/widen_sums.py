@@ -2,73 +2,12 @@
 # summary = "Accumulate the sums and products of floats under 32 bits in f32, and round once."
 # acts-on = ["linalg."]
 # ///
-"""In bf16, 256 + 1 is 256. Each such output of a linalg op gets an f32 temporary instead."""
 
-from hloopt.analysis.combiners import accumulator, combiner_of, is_short_sum
-from hloopt.core.nodes import Op, Value
-from hloopt.dialects import arith, linalg
+from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
-from hloopt.emit import Builder, Term
-from hloopt.emit.structured import generalize
-from hloopt.emit.temporaries import converted_into, release, temporary_like
+from hloopt.schedule.short_sums import widen_sums
 
 
 def run(module: Module) -> bool:
-    changed = False
-    for op in module.find(linalg.Structured):
-        if "reduction" in op.iterator_types and (short := _short_sums(op)):
-            generic = op if isinstance(op, linalg.Generic) else generalize(op)
-            for position, combiner in short.items():
-                _widen_body(generic.block.args[len(generic.inputs) + position], combiner)
-                _widen_output(generic, position)
-            changed = True
-    return changed
-
-
-def _short_sums(op: linalg.Structured) -> dict[int, Op]:
-    """The combiners to widen, by output. An op that reads its own output sees each rounding."""
-    found = {at: combiner_of(op, at) for at in range(len(op.outputs))}
-    return {
-        at: combiner
-        for at, combiner in found.items()
-        if combiner and is_short_sum(combiner) and (op.results or op.outputs[at] not in op.inputs)
-    }
-
-
-def _widen_body(total: Value, combiner: Op) -> None:
-    """A product that is added is not rounded first, as in a fused multiply-add."""
-    b, wide = Builder.before(combiner), accumulator(total.type)
-    term = combiner.args[combiner.args[0] is total]
-    fused = isinstance(combiner, arith.AddF) and term.only_user
-    if product := term.made_by(arith.MulF) if fused else None:
-        x, y = (Term(b, factor).to(wide) for factor in product.args)
-        widened = x * y
-    else:
-        widened = Term(b, term).to(wide)
-    total.retype(wide)
-    combiner.replace([b(type(combiner), total, widened.value)])
-    if product:
-        product.remove()
-
-
-def _widen_output(op: linalg.Generic, position: int) -> None:
-    b, output = Builder.before(op), op.outputs[position]
-    totals = temporary_like(b, output, accumulator(output.element))
-    if (fill := output.made_by(linalg.Fill)) and fill.inputs[0].type is output.element:
-        start = Term(b, fill.inputs[0]).to(totals.element).value
-        totals = b.add(linalg.Fill.of(start, totals)).result
-    else:
-        totals = converted_into(b, output, totals)
-    op.set_arg(len(op.inputs) + position, totals)
-    assert op.following is not None
-    b.anchor = op.following
-    if op.results:
-        result = op.results[position]
-        readers = list(result.users)
-        result.retype(totals.type)
-        rounded = converted_into(b, result, temporary_like(b, result, output.element))
-        for reader in readers:
-            reader.set_args([rounded if value is result else value for value in reader.args])
-    else:
-        converted_into(b, totals, output)
-        release(b, totals)
+    widened = [widen_sums(op) for op in module.find(linalg.Structured)]
+    return any(widened)
