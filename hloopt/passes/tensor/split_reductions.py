@@ -17,9 +17,10 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.emit.structured import cropped, empty, filled, generic, reindexed
+from hloopt.emit.structured import empty, filled, generic, reindexed
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import TASK_POINTS, budgets_of
+from hloopt.schedule.tiling.tiles import Span, Symbols, Tile
 from hloopt.targets.register_blocks import lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
@@ -116,18 +117,11 @@ def _split(op: linalg.Generic, loop: int, parts: int, combiners: list[Op]) -> No
 
 def _remainder(b: Builder, op: linalg.Generic, loop: int, start: int) -> Sequence[Value]:
     """The op's results if one of its loops ran only from `start` on."""
-    sizes, count = list(op.loop_sizes()), len(op.inputs)
-    sizes[loop] -= start
-    if not sizes[loop]:
+    if not (rest := op.loop_sizes()[loop] - start):
         return op.outputs
-    kept = [i for i, size in enumerate(sizes) if size > 1]
-    loops, sizes = list(affine.renumbering(kept, len(sizes))), [sizes[i] for i in kept]
-    loops[loop] += start
-    indices = [[expr.substitute(loops) for expr in one.results] for one in op.indexing_maps]
-    inputs = [cropped(b, value, index, sizes) for value, index in zip(op.inputs, indices)]
-    summed = [i for i, old in enumerate(kept) if op.iterator_types[old] == "reduction"]
-    body = reindexed(b, op, op.block.args, loops)
-    return generic(b, sizes, summed, inputs, [*zip(op.outputs, indices[count:])], body).results
+    span = Span(affine.constant(start), rest)
+    one = Tile(Symbols(b), op, op.loop_sizes(), {loop: span}, compact=True)
+    return one.build([*map(one.operand, one.read)], op.outputs).results
 
 
 def _blank_parts(b: Builder, parts: int, output: Value, combiner: Op) -> Value:
