@@ -36,7 +36,7 @@ def define(functions: dict[str, Function], prepare: Function = lambda x: x) -> N
     """Register ops that are functions of their prepared operands alone."""
 
     def apply(function: Function, op: Op, *operands: Array) -> Any:
-        if "result_accuracy" in op.properties:
+        if isinstance(op, hlo.Transcendental) and op.result_accuracy is not None:
             needs_f64(op)  # All are computed in f64 here, so this only refuses what cannot be met.
         return function(*map(prepare, operands))
 

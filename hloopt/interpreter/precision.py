@@ -4,11 +4,10 @@ The interpreter and the compiler both read them here, and so refuse the same req
 """
 
 import math
-import re
 from itertools import product
 from typing import NamedTuple
 
-from hloopt.core import attributes, types
+from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of, finfo
@@ -23,7 +22,6 @@ JUST_BELOW_ONE = 1 - 2**-8
 _COMPONENTS = {3: 2, 6: 3, 9: 3}
 """By the number of products. JAX writes only that, and leaves the component counts at 1."""
 
-_ENTRY = re.compile(r"\b(atol|rtol|ulps|mode)\s*=\s*(?:#[\w.]+<\s*)?([^\s,>]+)")
 _ROUNDED_ONCE = 0.51
 """The relative error of computing in a wider type. All bounds are in the type's epsilon."""
 _F32_BOUND = 8
@@ -81,7 +79,7 @@ def dot_plan(op: hlo.DotGeneral) -> DotPlan:
     return DotPlan((lhs, rhs), counts, pairs[:count][::-1], working, accumulation)
 
 
-def needs_f64(op: Op) -> bool:
+def needs_f64(op: hlo.Transcendental) -> bool:
     """Whether a function must be computed in f64 to meet its `result_accuracy`. It is an error
     if that does not meet it either."""
     element = types.element_of(expressed_type(op.result.type))
@@ -91,15 +89,12 @@ def needs_f64(op: Op) -> bool:
     else:
         best = _ROUNDED_ONCE
         usual = math.inf if is_complex else _F32_BOUND if part is types.f32 else best
-    entries = dict(_ENTRY.findall(spell(op.properties["result_accuracy"])))
-    if (mode := entries.pop("mode", "DEFAULT")) in ("DEFAULT", "HIGHEST"):
+    assert op.result_accuracy is not None
+    atol, rtol, ulps, mode = op.result_accuracy
+    if mode != "TOLERANCE":
         return mode == "HIGHEST" and best < usual
     if is_complex and isinstance(op, hlo.Exp2 | hlo.Logistic):  # Huge angles, and poles.
         raise op.error("has no error bound on complex numbers", "ask for the mode HIGHEST")
-    try:
-        atol, rtol, ulps = (_number(entries.get(name, "0")) for name in ("atol", "rtol", "ulps"))
-    except ValueError:
-        raise op.error("has a result_accuracy whose tolerances are not numbers") from None
     epsilon = float(finfo(dtype_of(part)).eps)
     largest = math.inf if is_complex else _largest_result(op, part)
     allowed = max(ulps, rtol / epsilon, atol / largest / epsilon)
@@ -110,12 +105,6 @@ def needs_f64(op: Op) -> bool:
             " or for the mode HIGHEST",
         )
     return allowed < usual
-
-
-def _number(text: str) -> float:
-    if text.startswith("0x"):
-        return attributes.float_from_bits(int(text, 16), types.f64).number
-    return float(text)
 
 
 def _largest_result(op: Op, element: Type) -> float:

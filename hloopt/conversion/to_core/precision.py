@@ -4,7 +4,6 @@ from functools import reduce
 from operator import add
 
 from hloopt.core import types
-from hloopt.core.nodes import Op
 from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
@@ -14,7 +13,7 @@ from hloopt.library.expansion_table import expands
 
 
 @expands(*hlo.Transcendental.__subclasses__())
-def function(op: Op, x: Tensor) -> Tensor:
+def function(op: hlo.Transcendental, x: Tensor) -> Tensor:
     return xp.apply(type(op), x.at_least(types.f64) if needs_f64(op) else x)
 
 

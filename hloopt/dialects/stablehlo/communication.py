@@ -245,6 +245,9 @@ class _Incoming(Communication, AnyValues):
         self.need(self.results and self.results[-1].type is TOKEN, "a token as its last result")
         fits = all(map(_is_ranked_tensor, self.results[:-1]))
         self.need(fits, "ranked tensors before the token in its results")
+        self.need(
+            all(types.is_static(x.type) for x in self.results[:-1]), "results of static shape"
+        )
 
 
 class Outfeed(_Outgoing):

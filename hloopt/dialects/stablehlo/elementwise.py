@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from hloopt.core import types
-from hloopt.core.codecs import ANY, INT32
+from hloopt.core.codecs import INT32
 from hloopt.core.fields import Operand, Prop, optional
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Value
 from hloopt.core.types import Type
 from hloopt.dialects.stablehlo.base import HloOp, common_shape, quantization
-from hloopt.dialects.stablehlo.records import COMPARE_TYPES, DIRECTIONS, words
+from hloopt.dialects.stablehlo.records import COMPARE_TYPES, DIRECTIONS, RESULT_ACCURACY, words
 from hloopt.syntax.formats import read_signature, write_signature
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
@@ -57,7 +57,15 @@ class Transcendental(Unary):
     """A function whose accuracy the program may choose."""
 
     takes = "fcq"
-    result_accuracy = optional(ANY)
+    result_accuracy = optional(RESULT_ACCURACY)
+
+    def constrain(self) -> None:
+        super().constrain()
+        if (asked := self.result_accuracy) is not None:
+            tolerances = asked.atol, asked.rtol, asked.ulps
+            self.need(all(x >= 0 for x in tolerances), "tolerances that are not negative")
+            fits = asked.mode == "TOLERANCE" or not any(tolerances)
+            self.need(fits, f"no tolerances in the mode {asked.mode}")
 
 
 class Cbrt(Transcendental):

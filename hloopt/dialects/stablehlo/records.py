@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar, cast
+from dataclasses import replace
+from typing import Any, NamedTuple, NewType, TypeVar, cast
 
 from xdsl.ir import Attribute
 
 from hloopt.core import attributes, types
 from hloopt.core.attributes import Dense, DialectAttribute
-from hloopt.core.codecs import BOOL, INT, INTS, TYPE, Codec, enumeration, list_of
+from hloopt.core.codecs import BOOL, FLOAT64, INT, INTS, STRING, TYPE, Codec, enumeration, list_of
 from hloopt.core.interning import spell
 from hloopt.core.parser import Parser
 from hloopt.core.types import Type
@@ -18,6 +19,7 @@ from hloopt.errors import Error, Source, did_you_mean
 R = TypeVar("R", bound=tuple[Any, ...])
 Dims = tuple[int, ...]
 Pairs = tuple[tuple[int, int], ...]
+AccuracyMode = NewType("AccuracyMode", str)
 
 
 class DotDimensions(NamedTuple):
@@ -35,6 +37,13 @@ class DotAlgorithm(NamedTuple):
     rhs_component_count: int
     num_primitive_operations: int
     allow_imprecise_accumulation: bool
+
+
+class ResultAccuracy(NamedTuple):
+    atol: float = 0.0
+    rtol: float = 0.0
+    ulps: int = 0
+    mode: AccuracyMode = AccuracyMode("DEFAULT")
 
 
 class ConvDimensions(NamedTuple):
@@ -80,7 +89,7 @@ class Channel(NamedTuple):
     type: int
 
 
-_ENTRIES: dict[Any, Codec[Any]] = {Dims: INTS, int: INT, bool: BOOL, Type: TYPE}
+_ENTRIES: dict[Any, Codec[Any]] = {Dims: INTS, int: INT, bool: BOOL, Type: TYPE, float: FLOAT64}
 
 
 def read_entries(parser: Parser, codecs: dict[str, Codec[Any]], end: str) -> dict[str, Any]:
@@ -157,6 +166,19 @@ def record(head: str, kind: type[R]) -> Codec[R]:
 
     return _stored_as(head, read, _write_record, ("", ""))
 
+
+def _read_accuracy_mode(parser: Parser) -> str:
+    parser.accept("#stablehlo.result_accuracy_mode")
+    at, (mode, *others) = parser.position, parser.listed("<>", parser.word) or [""]
+    if others or mode not in ("DEFAULT", "HIGHEST", "TOLERANCE"):
+        raise parser.error("expected DEFAULT, HIGHEST or TOLERANCE", at)
+    return mode
+
+
+_ENTRIES[AccuracyMode] = replace(
+    STRING, read=_read_accuracy_mode, write="#stablehlo.result_accuracy_mode<{}>".format
+)
+RESULT_ACCURACY = record("#stablehlo.result_accuracy", ResultAccuracy)
 
 _LAYOUT_LABEL = re.compile(r"[a-z]\b|[0-9]{1,9}")
 
