@@ -13,7 +13,7 @@ from hloopt import interpreter
 from hloopt.analysis.references import unreachable_symbols
 from hloopt.analysis.signature import entry_function
 from hloopt.analysis.symbols import Namer, symbol_table
-from hloopt.conversion.static_forms import DynamicOp, static_form
+from hloopt.conversion.static_forms import static_form
 from hloopt.core import attributes, types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import PURE, Block, Op, Value
@@ -161,7 +161,7 @@ class _Refiner:
             return self._call(op)
         if isinstance(op, hlo.CustomCall) and op.call_target_name == "shape_assertion":
             return self._assertion(op)
-        if (static := static_form(DynamicOp(op, self.known, self._symbols))) is not None:
+        if (static := static_form(op, self.known, self._symbols)) is not None:
             self._replace(op, static.results)
             op = static
         if isinstance(op, hlo.While):

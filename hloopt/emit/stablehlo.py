@@ -1,4 +1,4 @@
-"""Building StableHLO by writing formulas, with NumPy's operators and names.
+"""Formulas on tensors, with NumPy's operators and names: a notation for `HloBuilder`.
 
 A Python number becomes a splat, and operands broadcast as in NumPy.
 """
@@ -11,95 +11,73 @@ from typing import Any
 
 import numpy as np
 
-from hloopt.core import attributes, types
-from hloopt.core.nodes import Block, Op, OpT, Region, Value
+from hloopt.analysis.windows import Span, Window
+from hloopt.core import types
+from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.core.types import Shape, Type
-from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
+from hloopt.emit.hlo_builder import HloInserter
 
 Operator = Callable[["Tensor", Any], "Tensor"]
 
 u32, u64 = types.integer(32, "ui"), types.integer(64, "ui")
 
 
-class Site:
-    """Where new ops go: before the op that they replace, or at the end of a new block."""
+def wrap(b: HloInserter, values: Iterable[Value]) -> list[Tensor]:
+    return [Tensor(b, value) for value in values]
 
-    def __init__(self, op: Op) -> None:
-        assert op.parent is not None
-        self._op, self._block = op, op.parent
-        self._splats: dict[int, Tensor] = {}
 
-    def add(self, op: OpT) -> OpT:
-        before = self._op if self._block is self._op.parent else None
-        return self._block.insert(op.placed_like(self._op), before)
+def unwrap(tensors: Iterable[Tensor]) -> list[Value]:
+    return [x.value for x in tensors]
 
-    def wrap(self, values: Iterable[Value]) -> list[Tensor]:
-        return [Tensor(self, value) for value in values]
 
-    def make_all(self, kind: type[Op], *operands: Any, **fields: Any) -> list[Tensor]:
-        """Like `Op.build`, on tensors."""
-        groups = [x.value if isinstance(x, Tensor) else [y.value for y in x] for x in operands]
-        return self.wrap(self.add(kind.build(*groups, **fields)).results)
+def make_all(kind: type[Op], *operands: Any, **fields: Any) -> list[Tensor]:
+    """Like `Op.build`, on tensors."""
+    groups = [[x] if isinstance(x, Tensor) else x for x in operands]
+    b = groups[0][0].builder
+    return wrap(b, b.add(kind.build(*map(unwrap, groups), **fields)).results)
 
-    def make(self, kind: type[Op], *operands: Any, **fields: Any) -> Tensor:
-        return self.make_all(kind, *operands, **fields)[0]
 
-    def full(self, shape: Sequence[int], value: Any, element: Type) -> Tensor:
-        """A constant, from one number or from an array of the shape."""
-        if isinstance(value, int) and types.kind_of(element) in "iu":
-            value = attributes.wrap(value, element)
-        dense = attributes.dense(value, types.tensor(shape, element))
-        if id(dense) not in self._splats:
-            self._splats[id(dense)] = self.make(hlo.Constant, types=[dense.type], value=dense)
-        return self._splats[id(dense)]
+def make(kind: type[Op], *operands: Any, **fields: Any) -> Tensor:
+    return make_all(kind, *operands, **fields)[0]
 
-    def iota(self, shape: Sequence[int], axis: int, element: Type = types.i32) -> Tensor:
-        type_ = types.tensor(shape, element)
-        return self.make(hlo.Iota, types=[type_], iota_dimension=axis % len(shape))
 
-    def region(self, inputs: Iterable[Type], body: Callable[..., Sequence[Tensor]]) -> Region:
-        """A region that returns what `body` makes of its arguments."""
-        outer, block = (self._block, self._splats), Block(inputs)
-        self._block, self._splats = block, {}
-        self.make_all(hlo.Return, body(*self.wrap(block.args)))
-        self._block, self._splats = outer
-        return Region(block)
+def region(b: HloInserter, inputs: Iterable[Type], body: Callable[..., Sequence[Tensor]]) -> Region:
+    return b.region(inputs, lambda *arguments: unwrap(body(*wrap(b, arguments))))
 
-    def inline(self, block: Block, arguments: Sequence[Tensor]) -> list[Tensor]:
-        """Copy a block's ops here, and give what it returns."""
-        mapping: dict[Value, Value] = {a: x.value for a, x in zip(block.args, arguments)}
-        for op in block.contents()[:-1]:
-            self.add(op.copy(mapping)).placed_like(op)
-        return self.wrap(mapping.get(value, value) for value in block.last.args)
 
-    def repeat(
-        self, count: int, step: Callable[..., Sequence[Tensor]], *state: Tensor
-    ) -> list[Tensor]:
-        """`for index in range(count): state = step(index, *state)`, as a loop."""
-        if count == 0:
-            return list(state)
-        return self.loop(
-            lambda index, *_: index < count,
-            lambda index, *values: [index + 1, *step(index, *values)],
-            self.full((), 0, types.i32),
-            *state,
-        )[1:]
+def inline(b: HloInserter, block: Block, arguments: Sequence[Tensor]) -> list[Tensor]:
+    return wrap(b, b.inline(block, unwrap(arguments)))
 
-    def loop(
-        self, holds: Callable[..., Tensor], step: Callable[..., Sequence[Tensor]], *state: Tensor
-    ) -> list[Tensor]:
-        """`while holds(*state): state = step(*state)`."""
-        carried = [x.value.type for x in state]
-        condition = self.region(carried, lambda *values: [holds(*values)])
-        return self.make_all(hlo.While, state, regions=[condition, self.region(carried, step)])
+
+def repeat(
+    b: HloInserter, count: int, step: Callable[..., Sequence[Tensor]], *state: Tensor
+) -> list[Tensor]:
+    """`for index in range(count): state = step(index, *state)`, as a loop."""
+    if count == 0:
+        return list(state)
+    return loop(
+        lambda index, *_: index < count,
+        lambda index, *values: [index + 1, *step(index, *values)],
+        Tensor(b, b.full(0, hlo.scalar(types.i32))),
+        *state,
+    )[1:]
+
+
+def loop(
+    holds: Callable[..., Tensor], step: Callable[..., Sequence[Tensor]], *state: Tensor
+) -> list[Tensor]:
+    """`while holds(*state): state = step(*state)`."""
+    b, carried = state[0].builder, [x.value.type for x in state]
+    condition = region(b, carried, lambda *values: [holds(*values)])
+    return make_all(hlo.While, state, regions=[condition, region(b, carried, step)])
 
 
 def apply(kind: type[Op], *operands: Any, **fields: Any) -> Tensor:
     """An elementwise op. Numbers take the type of the last tensor."""
     like = [x for x in operands if isinstance(x, Tensor)][-1]
     shape = _common_shape(operands)
-    return like.site.make(kind, *[like.like(x, shape) for x in operands], **fields)
+    return make(kind, *[like.like(x, shape) for x in operands], **fields)
 
 
 def _common_shape(operands: Iterable[Any]) -> Shape:
@@ -120,12 +98,12 @@ def _comparison(direction: str) -> Operator:
 
 
 class Tensor:
-    """A value of static shape. Every operation on it adds ops at its site."""
+    """A value of static shape. Every operation on it adds ops through its builder."""
 
     __array_ufunc__ = None  # So that a NumPy scalar on the left leaves the work to us.
 
-    def __init__(self, site: Site, value: Value) -> None:
-        self.site, self.value = site, value
+    def __init__(self, builder: HloInserter, value: Value) -> None:
+        self.builder, self.value = builder, value
         self.shape, self.element = value.shape, value.element
         self.rank, self.kind = len(self.shape), types.kind_of(self.element)
 
@@ -155,28 +133,36 @@ class Tensor:
     def __bool__(self) -> bool:
         raise TypeError("a tensor has no value until the program runs")
 
+    def new_full(self, shape: Sequence[int], numbers: Any, element: Type) -> Tensor:
+        """A constant for the same formula, from one number or from an array of the shape."""
+        return self._wrap(self.builder.full(numbers, types.tensor(shape, element)))
+
+    def new_iota(self, shape: Sequence[int], axis: int, element: Type = types.i32) -> Tensor:
+        return self._wrap(self.builder.iota(shape, axis % len(shape), element))
+
+    def _wrap(self, value: Value) -> Tensor:
+        return self if value is self.value else Tensor(self.builder, value)
+
     def like(self, x: Any, shape: Sequence[int] | None = None) -> Tensor:
         """Numbers as a constant of its type, or a tensor broadcast; in its shape by default."""
         shape = self.shape if shape is None else shape
         if isinstance(x, Tensor):
             return x.broadcast(shape)
         if np.size(x) == 1:
-            return self.site.full(shape, x, self.element)
-        return self.site.full(np.shape(x), x, self.element).broadcast(shape)
+            return self.new_full(shape, x, self.element)
+        return self.new_full(np.shape(x), x, self.element).broadcast(shape)
 
     # Elements
 
     def astype(self, element: Type) -> Tensor:
-        if element is self.element:
-            return self
-        return self.site.make(hlo.Convert, self, types=[types.tensor(self.shape, element)])
+        return self._wrap(self.builder.convert(self.value, element))
 
     def view(self, element: Type, shape: Sequence[int] | None = None) -> Tensor:
         """The same bits. Elements of another width need the new shape."""
         if element is self.element:
             return self
         type_ = types.tensor(self.shape if shape is None else shape, element)
-        return self.site.make(hlo.BitcastConvert, self, types=[type_])
+        return make(hlo.BitcastConvert, self, types=[type_])
 
     def at_least(self, narrowest: Type) -> Tensor:
         """With floats, or the parts of complex numbers, widened to a type."""
@@ -198,22 +184,15 @@ class Tensor:
     # Shapes
 
     def reshape(self, *shape: int) -> Tensor:
-        if shape == self.shape:
-            return self
-        return self.site.make(hlo.Reshape, self, types=[types.tensor(shape, self.element)])
+        return self._wrap(self.builder.reshape(self.value, shape))
 
     def broadcast(self, shape: Sequence[int], axes: Iterable[int] | None = None) -> Tensor:
         """Axis `i` becomes `axes[i]`; by default they become the last ones."""
         axes = tuple(range(len(shape) - self.rank, len(shape)) if axes is None else axes)
-        if tuple(shape) == self.shape and axes == tuple(range(self.rank)):
-            return self
-        type_ = types.tensor(shape, self.element)
-        return self.site.make(hlo.BroadcastInDim, self, types=[type_], broadcast_dimensions=axes)
+        return self._wrap(self.builder.broadcast(self.value, shape, axes))
 
     def transpose(self, *axes: int) -> Tensor:
-        if axes == tuple(range(self.rank)):
-            return self
-        return self.site.make(hlo.Transpose, self, permutation=axes)
+        return self._wrap(self.builder.transpose(self.value, axes))
 
     def moveaxis(self, source: int, target: int) -> Tensor:
         axes = list(range(self.rank))
@@ -225,26 +204,19 @@ class Tensor:
         return self.moveaxis(-1, -2)
 
     def flip(self, *axes: int) -> Tensor:
-        return self.site.make(hlo.Reverse, self, dimensions=tuple(a % self.rank for a in axes))
+        return make(hlo.Reverse, self, dimensions=tuple(a % self.rank for a in axes))
 
     def cut(self, axis: int, start: int, stop: int) -> Tensor:
         """A static slice along one axis."""
-        if (start, stop) == (0, self.shape[axis]):
-            return self
-        return self.site.make(
-            hlo.Slice,
-            self,
-            start_indices=replaced([0] * self.rank, axis, start),
-            limit_indices=replaced(self.shape, axis, stop),
-            strides=(1,) * self.rank,
-        )
+        window = Window.whole(self.shape).along(axis % self.rank, Span(start, stop - start))
+        return self._wrap(self.builder.slice(self.value, window))
 
     def padded(self, low: Sequence[int], high: Sequence[int], fill: int = 0) -> Tensor:
         if not any((*low, *high)):
             return self
-        edges = {"edge_padding_low": tuple(low), "edge_padding_high": tuple(high)}
-        none = (0,) * self.rank
-        return self.site.make(hlo.Pad, self, self.like(fill, ()), interior_padding=none, **edges)
+        window = Window(map(Span, low, self.shape))
+        shape = [span.stop + after for span, after in zip(window, high)]
+        return self._wrap(self.builder.pad(self.value, self.like(fill, ()).value, window, shape))
 
     def extended(self, axis: int, size: int, fill: int = 0) -> Tensor:
         """Padded at the end of an axis."""
@@ -255,16 +227,16 @@ class Tensor:
         """The slice of size 1 at an index that is known at run time."""
         starts = replaced([index.like(0)] * self.rank, axis, index)
         sizes = replaced(self.shape, axis, 1)
-        return self.site.make(hlo.DynamicSlice, self, starts, slice_sizes=sizes)
+        return make(hlo.DynamicSlice, self, starts, slice_sizes=sizes)
 
     def with_layer(self, axis: int, index: Tensor, layer: Tensor) -> Tensor:
         starts = replaced([index.like(0)] * self.rank, axis, index)
         layer = layer.reshape(*replaced(self.shape, axis, 1))
-        return self.site.make(hlo.DynamicUpdateSlice, self, layer, starts)
+        return make(hlo.DynamicUpdateSlice, self, layer, starts)
 
     def positions(self, axis: int) -> Tensor:
         """Each element's index along an axis."""
-        return self.site.iota(self.shape, axis)
+        return self.new_iota(self.shape, axis)
 
     # Sums
 
@@ -273,7 +245,7 @@ class Tensor:
             return self
         dimensions = tuple(sorted(axis % self.rank for axis in axes))
         start, body = self.like(initial, ()), hlo.combining(kind, self.element)
-        return self.site.make(hlo.Reduce, [self], [start], regions=[body], dimensions=dimensions)
+        return make(hlo.Reduce, [self], [start], regions=[body], dimensions=dimensions)
 
     def sum(self, *axes: int) -> Tensor:
         return self.reduce(hlo.Add, 0, *axes)
@@ -299,11 +271,12 @@ def dot(
     for x, batching, summed in zip((lhs, rhs), numbers[:2], numbers[2:]):
         shape += [size for axis, size in enumerate(x.shape) if axis not in (*batching, *summed)]
     type_ = types.tensor(shape, element or lhs.element)
-    return lhs.site.make(hlo.DotGeneral, lhs, rhs, types=[type_], dot_dimension_numbers=numbers)
+    return make(hlo.DotGeneral, lhs, rhs, types=[type_], dot_dimension_numbers=numbers)
 
 
 def concatenate(pieces: Sequence[Tensor], axis: int) -> Tensor:
-    return pieces[0].site.make(hlo.Concatenate, pieces, dimension=axis % pieces[0].rank)
+    b = pieces[0].builder
+    return Tensor(b, b.concat(unwrap(pieces), axis % pieces[0].rank))
 
 
 def stack(pieces: Sequence[Tensor], axis: int) -> Tensor:
@@ -315,7 +288,7 @@ def where(condition: Tensor, on_true: Any, on_false: Any) -> Tensor:
     like = on_true if isinstance(on_true, Tensor) else on_false
     shape = _common_shape([condition, on_true, on_false])
     operands = [like.like(x, shape) for x in (condition, on_true, on_false)]
-    return condition.site.make(hlo.Select, *operands)
+    return make(hlo.Select, *operands)
 
 
 def sign_bit(x: Tensor) -> Tensor:
@@ -334,15 +307,3 @@ floor, rint = _function(hlo.Floor), _function(hlo.RoundNearestEven)
 log, log1p = _function(hlo.Log), _function(hlo.LogPlusOne)
 maximum, minimum = _function(hlo.Maximum), _function(hlo.Minimum)
 rsqrt, sqrt, isfinite = map(_function, (hlo.Rsqrt, hlo.Sqrt, hlo.IsFinite))
-
-
-def with_operands(
-    op: Op, operands: Sequence[Value], result_types: Sequence[Type], regions: Sequence[Region] = ()
-) -> Op:
-    """The same op on other values, just before it. By default it takes over the regions."""
-    assert op.parent is not None
-    new = op.parent.insert(op.copy_with(operands, result_types), op)
-    new.set_regions(regions or op.take_regions())
-    if isinstance(new, func.Call):
-        new.update(arg_attrs=None, res_attrs=None)
-    return new

@@ -10,8 +10,8 @@ from hloopt.core.nodes import Op, Value
 F = TypeVar("F", bound=Callable[..., Any])
 
 EXPANSIONS: dict[type[Op], Callable[..., Any]] = {}
-"""`expansion(op, *operands)` gives a tensor, or a list with one for each result. It may work in
-a wider type: each is converted to its result's."""
+"""`expansion(op, *operands)` gives a `Tensor` or a `Value`, or a list with one for each result.
+It may work in a wider type: each is converted to its result's."""
 
 
 def expands(*kinds: type[Op]) -> Callable[[F], F]:

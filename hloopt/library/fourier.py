@@ -20,7 +20,7 @@ _LONGEST_PRIME = 256
 @expands(hlo.Fft)
 def fft(op: hlo.Fft, x: Tensor) -> Tensor:
     if 0 in (*x.shape, *op.result.shape):
-        return x.site.full(op.result.shape, 0, op.result.element)
+        return x.new_full(op.result.shape, 0, op.result.element)
     length, sign = op.fft_length[-1], 1 if op.fft_type.startswith("I") else -1
     *outer, last = range(x.rank - len(op.fft_length), x.rank)
     if op.fft_type != "IRFFT":

@@ -33,7 +33,7 @@ def cholesky_factor(matrix: Tensor, lower: bool) -> tuple[Tensor, Tensor]:
             factor.with_layer(-1, j, where(rows > j, column / pivot, where(rows == j, pivot, 0)))
         ]
 
-    [factor] = a.site.repeat(a.shape[-1], step, a.like(0))
+    [factor] = xp.repeat(a.builder, a.shape[-1], step, a.like(0))
     return factor if lower else factor.mT, _first(~(diagonal(factor).real > 0), -1, -1)
 
 
@@ -58,7 +58,7 @@ def solve(a: Tensor, b: Tensor, left: bool, lower: bool, unit: bool, transpose: 
         rest = b.layer(-2, i) - where(solved, row, 0) @ x
         return [x.with_layer(-2, i, rest if unit else rest / row.layer(-1, i))]
 
-    [x] = a.site.repeat(size, step, b.like(0))
+    [x] = xp.repeat(a.builder, size, step, b.like(0))
     return x if left else x.mT
 
 
@@ -72,7 +72,7 @@ def _row(a: Tensor, index: Tensor) -> Tensor:
     batch, last = tuple(range(a.rank - 2)), a.rank - 1
     numbers = hlo.GatherDimensions((last,), (last - 1,), batch, batch, (last - 1,), last)
     sizes = (*[min(size, 1) for size in a.shape[:-1]], a.shape[-1])
-    return a.site.make(hlo.Gather, a, index, dimension_numbers=numbers, slice_sizes=sizes)
+    return xp.make(hlo.Gather, a, index, dimension_numbers=numbers, slice_sizes=sizes)
 
 
 def lu(matrix: Tensor) -> list[Tensor]:
@@ -90,13 +90,13 @@ def lu(matrix: Tensor) -> list[Tensor]:
         column = where(column.positions(-2) == chosen, lowered.layer(-1, k), column)
         ratios = where(pivot == 0, column, column / pivot)
         # With these stored, the rest is elementwise, and so happens in place.
-        top, lowered, ratios = a.site.make_all(hlo.OptimizationBarrier, [top, lowered, ratios])
+        top, lowered, ratios = xp.make_all(hlo.OptimizationBarrier, [top, lowered, ratios])
         a = where(rows == k, top, where(rows == chosen, lowered, a))
         below = where(columns == k, ratios, a - ratios * top)
         return [where((rows > k) & (columns >= k), below, a), pivots.with_layer(-1, k, chosen + 1)]
 
-    factors, pivots = matrix.site.repeat(
-        count, step, matrix, matrix.site.full((*batch, count), 0, types.i32)
+    factors, pivots = xp.repeat(
+        matrix.builder, count, step, matrix, matrix.new_full((*batch, count), 0, types.i32)
     )
     return [factors, pivots, _first(diagonal(factors) == 0, -1, -1) + 1]
 
@@ -130,7 +130,7 @@ def qr(matrix: Tensor) -> list[Tensor]:
         a = where(a.positions(-1) > k, _reflect(a, _reflector(stored, k), tau.conj()), a)
         return [a.with_layer(-1, k, stored), taus.with_layer(-1, k, tau)]
 
-    return matrix.site.repeat(count, step, matrix, matrix.like(0, (*batch, count)))
+    return xp.repeat(matrix.builder, count, step, matrix, matrix.like(0, (*batch, count)))
 
 
 def reflections(a: Tensor, taus: Tensor) -> list[Tensor]:
@@ -142,7 +142,7 @@ def reflections(a: Tensor, taus: Tensor) -> list[Tensor]:
         return [_reflect(q, _reflector(a.layer(-1, k), k), tau)]
 
     identity = (a.positions(-2) == a.positions(-1)).astype(a.element)
-    return a.site.repeat(taus.shape[-1], step, identity)
+    return xp.repeat(a.builder, taus.shape[-1], step, identity)
 
 
 def tridiagonal_solve(below: Tensor, main: Tensor, above: Tensor, b: Tensor) -> list[Tensor]:
@@ -171,8 +171,8 @@ def tridiagonal_solve(below: Tensor, main: Tensor, above: Tensor, b: Tensor) -> 
         solved = rest / row.cut(-1, 0, 1)
         return [x.with_layer(-2, i, solved), solved, nearer]
 
-    upper, _ = b.site.repeat(size, eliminate, rows.like(0), shifted(rows.cut(-2, 0, 1)))
+    upper, _ = xp.repeat(b.builder, size, eliminate, rows.like(0), shifted(rows.cut(-2, 0, 1)))
     none = b.like(0, (*batch, 1, b.shape[-1]))
-    x, *_ = b.site.repeat(size, substitute, b.like(0), none, none)
+    x, *_ = xp.repeat(b.builder, size, substitute, b.like(0), none, none)
     singular = _first(upper.cut(-1, 0, 1).reshape(*main.shape) == 0, -1, -1) + 1
     return [below, main, above, x, singular]

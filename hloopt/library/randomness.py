@@ -9,7 +9,8 @@ from hloopt.core.nodes import Block, Op
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor, u32, u64, where, with_operands
+from hloopt.emit.hlo_builder import HloInserter, with_operands
+from hloopt.emit.stablehlo import Tensor, u32, u64, where
 from hloopt.interpreter.randomness import paired_axis, philox, state_words, threefry
 from hloopt.library.expansion_table import expands, require_static
 
@@ -24,7 +25,7 @@ def _threefry_bits(state: list[Tensor], shape: Sequence[int], bits: int) -> tupl
     if bits < 64:
         grid[axis] = (shape[axis] + 1) // 2
     count = math.prod(grid)
-    x, y = threefry(halves(key), halves(start + key.site.iota([count], 0, u64)))
+    x, y = threefry(halves(key), halves(start + key.new_iota([count], 0, u64)))
     if bits == 64:
         return [key, start + count], x.astype(u64) | y.astype(u64) << 32
     pairs = xp.stack([x.reshape(*grid), y.reshape(*grid)], axis + 1)
@@ -39,7 +40,7 @@ def _philox_bits(state: list[Tensor], shape: Sequence[int], bits: int) -> tuple[
 
     key, size = state[0], math.prod(shape)
     count = -(-size // (2 if bits == 64 else 4))
-    a, b, c, d = philox(key, *advanced(key.site.iota([count], 0, u64)))
+    a, b, c, d = philox(key, *advanced(key.new_iota([count], 0, u64)))
     words = [a | b << 32, c | d << 32] if bits == 64 else [x.astype(u32) for x in (a, b, c, d)]
     flat = xp.stack(words, 1).reshape(count * len(words))
     return [key, *advanced(count)][: len(state)], flat.cut(0, 0, size)
@@ -78,7 +79,7 @@ def expand_draws(module: Op) -> None:
     for function in [function for function in functions.values() if function in drawing]:
         assert function.block.first is not None
         if function.is_public:
-            key = Site(function.block.first).full((), 0, u64).value
+            key = HloInserter(function.block.first).full(0, hlo.scalar(u64))
         else:
             entries, key = function.argument_attributes(), function.block.add_arg(_KEY)
             function.refresh_type()
@@ -96,17 +97,19 @@ def _mixed(key: Tensor, salt: int) -> Tensor:
 
 def _hand_out(block: Block, key: Any, drawing: set[Op], first_salt: int = 1) -> None:
     for salt, op in enumerate([op for op in block if op in drawing], first_salt):
-        own = _mixed(Tensor(Site(op), key), salt)
+        own = _mixed(Tensor(HloInserter(op), key), salt)
         if isinstance(op, hlo.Rng):
             require_static(op)
-            op.replace([_draw(op, own, *own.site.wrap(op.args[:2])).value])
+            op.replace([_draw(op, own, *xp.wrap(own.builder, op.args[:2])).value])
         elif isinstance(op, func.Call):
             op.replace(with_operands(op, [*op.args, own.value], hlo.types_of(op.results)).results)
         elif isinstance(op, hlo.While):
             condition, body = (region.entry for region in op.regions)
             _hand_out(condition, condition.add_arg(_KEY), drawing, first_salt=1 << 32)
             _hand_out(body, turn := body.add_arg(_KEY), drawing)
-            body.last.set_args([*body.last.args, _mixed(Tensor(Site(body.last), turn), 0).value])
+            body.last.set_args(
+                [*body.last.args, _mixed(Tensor(HloInserter(body.last), turn), 0).value]
+            )
             carried = [*op.args, own.value]
             op.replace(with_operands(op, carried, hlo.types_of(carried)).results[:-1])
         else:
@@ -116,7 +119,7 @@ def _hand_out(block: Block, key: Any, drawing: set[Op], first_salt: int = 1) -> 
 
 def _draw(op: hlo.Rng, key: Tensor, a: Tensor, b: Tensor) -> Tensor:
     shape = op.result.shape
-    counter = key.site.iota([math.prod(shape)], 0, u64).reshape(*shape)
+    counter = key.new_iota([math.prod(shape)], 0, u64).reshape(*shape)
     words = philox(key, counter, key.like(0))
     first, second = words[0] | words[1] << 32, words[2] | words[3] << 32
     if a.kind != "f":

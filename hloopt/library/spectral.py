@@ -37,7 +37,7 @@ class _Rotations(NamedTuple):
         slope = where(wanted, slope, 0)
         cosine = 1 / xp.sqrt(1 + (slope * size) * (slope * size))
         parts = [cosine.astype(off.element), (cosine * slope).astype(off.element) * off]
-        return _Rotations(*off.site.make_all(hlo.OptimizationBarrier, parts))
+        return _Rotations(*xp.make_all(hlo.OptimizationBarrier, parts))
 
     def turn(self, a: Tensor, axis: int) -> Tensor:
         """Rotate the rows, or by the adjoint the columns, and seat them for the next round."""
@@ -66,23 +66,23 @@ def _sweep(
     `a` has `size` rows, and one of zeros if that is odd. `play(a, product)` is one round: it gives
     both anew, and which pairs it rotated.
     """
-    site, batch, even = a.site, a.shape[:-2], a.shape[-2]
-    rows, columns = (site.iota((*batch, even, size), axis) for axis in (-2, -1))
+    batch, even = a.shape[:-2], a.shape[-2]
+    rows, columns = (a.new_iota((*batch, even, size), axis) for axis in (-2, -1))
 
     def one_round(_: Tensor, a: Tensor, product: Tensor, moved: Tensor) -> list[Tensor]:
         a, product, rotated = play(a, product)
         return [a, product, moved | rotated]
 
     def sweep(count: Tensor, _: Tensor, a: Tensor, product: Tensor) -> list[Tensor]:
-        none = site.full((*batch, even // 2), False, types.i1)
-        a, product, moved = site.repeat(even - 1, one_round, a, product, none)
+        none = a.new_full((*batch, even // 2), False, types.i1)
+        a, product, moved = xp.repeat(a.builder, even - 1, one_round, a, product, none)
         if hermitian:  # No rotation removes the asymmetry that rounding leaves.
             a = (a + _adjoint(a)) * 0.5
         return [count + 1, moved.reduce(hlo.Or, False, *range(moved.rank)), a, product]
 
-    start = site.full((), 0, types.i32), site.full((), True, types.i1)
+    start = a.new_full((), 0, types.i32), a.new_full((), True, types.i1)
     identity = (rows == columns).astype(a.element)
-    *_, a, product = site.loop(
+    *_, a, product = xp.loop(
         lambda count, moved, *_: moved & (count < _MOST_SWEEPS), sweep, *start, a, identity
     )
     return a.cut(-2, 0, size), product.cut(-2, 0, size)

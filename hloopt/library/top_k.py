@@ -47,7 +47,9 @@ def _largest(keys: Tensor, k: int) -> Tensor:
         return [found.with_layer(1, rank, best), best]
 
     rows = keys.shape[0]
-    return keys.site.repeat(k, step, keys.like(0, (rows, k)), keys.like(~_BELOW_ALL, [rows]))[0]
+    return xp.repeat(
+        keys.builder, k, step, keys.like(0, (rows, k)), keys.like(~_BELOW_ALL, [rows])
+    )[0]
 
 
 def _candidates(keys: Tensor, k: int) -> Tensor:
@@ -60,7 +62,7 @@ def _candidates(keys: Tensor, k: int) -> Tensor:
     chunks = keys.extended(1, count * width, _BELOW_ALL).reshape(rows, count, width)
     winners = _index(_largest(chunks.reduce(hlo.Maximum, _BELOW_ALL, 2), k), length) / width
     numbers = hlo.GatherDimensions((2,), (1,), (0,), (0,), (1,), 2)
-    chosen = keys.site.make(
+    chosen = xp.make(
         hlo.Gather, chunks, winners, dimension_numbers=numbers, slice_sizes=(1, 1, width)
     )
     return chosen.reshape(rows, k * width)
@@ -73,7 +75,7 @@ def _sorted(x: Tensor) -> list[Tensor]:
         return [xp.apply(hlo.Compare, a, b, comparison_direction="GT", compare_type=order)]
 
     inputs = [x, x.positions(-1)]
-    comparator = x.site.region([hlo.scalar(y.element) for y in inputs for _ in "ab"], greater)
-    return x.site.make_all(
-        hlo.Sort, inputs, regions=[comparator], dimension=x.rank - 1, is_stable=True
+    comparator = xp.region(
+        x.builder, [hlo.scalar(y.element) for y in inputs for _ in "ab"], greater
     )
+    return xp.make_all(hlo.Sort, inputs, regions=[comparator], dimension=x.rank - 1, is_stable=True)

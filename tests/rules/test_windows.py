@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from hloopt.rules.stablehlo._windows import Span, Window
+from hloopt.analysis.windows import Span, Window
 
 
 def positions(span):

@@ -41,11 +41,10 @@ def _holds(op: Op, name: str, x: Tensor, y: Tensor) -> Tensor:
 def _expect(op: Op, name: str, actual: Tensor, expected: Tensor) -> list[Tensor]:
     if actual.value.type is not expected.value.type:
         raise op.error(f"compares {spell(actual.value.type)} with {spell(expected.value.type)}")
-    site = actual.site
     holds = _holds(op, name, actual, expected).reduce(hlo.And, True, *range(actual.rank))
     message = f"{name} failed on {spell(actual.value.type)}; --interpret shows the element"
-    byte = site.make(tensor.Extract, holds.astype(types.i8), [])  # A stored i1 is a byte too.
-    site.make_all(cf.Assert, site.make(arith.TruncI, byte, types=[types.i1]), msg=message)
+    byte = xp.make(tensor.Extract, holds.astype(types.i8), [])  # A stored i1 is a byte too.
+    xp.make_all(cf.Assert, xp.make(arith.TruncI, byte, types=[types.i1]), msg=message)
     return [holds] * len(op.results)
 
 
@@ -56,7 +55,7 @@ def of_two(op: Op, actual: Tensor, expected: Tensor) -> list[Tensor]:
 
 @expands(check.ExpectEqConst, check.ExpectAlmostEqConst)
 def of_constant(op: Any, actual: Tensor) -> list[Tensor]:
-    expected = actual.site.make(hlo.Constant, types=[op.value.type], value=op.value)
+    expected = Tensor(actual.builder, actual.builder.constant(op.value))
     return _expect(op, op.name, actual, expected)
 
 

@@ -12,7 +12,8 @@ from hloopt.core.numbers import dtype_of, finfo
 from hloopt.dialects import chlo
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor, complex_from, where
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor, complex_from, where
 from hloopt.interpreter import special as formulas
 from hloopt.interpreter.chlo import group_axes, number_of
 from hloopt.library import special
@@ -99,8 +100,8 @@ def function(op: Op, x: Tensor) -> Tensor:
 EXPANSIONS.update(
     {
         chlo.Conj: lambda op, x: x.conj(),
-        chlo.Constant: lambda op: Site(op).make(hlo.Constant, value=op.value),
-        chlo.ConstantLike: lambda op, x: x.site.full(x.shape, number_of(op), op.result.element),
+        chlo.Constant: lambda op: HloInserter(op).constant(op.value),
+        chlo.ConstantLike: lambda op, x: x.new_full(x.shape, number_of(op), op.result.element),
         chlo.IsInf: lambda op, x: abs(x.at_least(types.f32)) == math.inf,
         chlo.IsNegInf: lambda op, x: x.at_least(types.f32) == -math.inf,
         chlo.IsPosInf: lambda op, x: x.at_least(types.f32) == math.inf,
@@ -140,7 +141,7 @@ def multiply_high(op: Op, x: Tensor, y: Tensor) -> Tensor:
 def broadcasting(op: chlo.Broadcasting, *operands: Tensor) -> Tensor:
     spread = [x.broadcast(op.result.shape, op.placement(x.value)) for x in operands]
     fields = {name: getattr(op, name) for name in op.plain.property_fields}
-    return spread[0].site.make(op.plain, *spread, **fields)
+    return xp.make(op.plain, *spread, **fields)
 
 
 @expands(chlo.RaggedDot)
@@ -165,15 +166,15 @@ def ragged_dot(op: chlo.RaggedDot, lhs: Tensor, rhs: Tensor, sizes: Tensor) -> T
 
 @expands(chlo.Scan)
 def scan(op: chlo.Scan, *_: Tensor) -> list[Tensor]:
-    site, axis, count = Site(op), op.dimension, len(op.results) - len(op.inits)
-    inputs = site.wrap(op.inputs)
+    b, axis, count = HloInserter(op), op.dimension, len(op.results) - len(op.inits)
+    inputs = xp.wrap(b, op.inputs)
     length = inputs[0].shape[axis] if inputs else op.scan_dim_size or 0
 
     def step(index: Tensor, *state: Tensor) -> list[Tensor]:
         at = length - 1 - index if op.is_reverse else index
         slices = [x.layer(axis, at).reshape(*arg.shape) for x, arg in zip(inputs, op.block.args)]
-        results = site.inline(op.block, [*slices, *state[count:]])
+        results = xp.inline(b, op.block, [*slices, *state[count:]])
         return [x.with_layer(axis, at, y) for x, y in zip(state[:count], results)] + results[count:]
 
-    outputs = [site.full(value.shape, 0, value.element) for value in op.results[:count]]
-    return site.repeat(length, step, *outputs, *site.wrap(op.inits))
+    outputs = [b.full(0, value.type) for value in op.results[:count]]
+    return xp.repeat(b, length, step, *xp.wrap(b, [*outputs, *op.inits]))

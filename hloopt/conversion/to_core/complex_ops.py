@@ -12,7 +12,8 @@ from hloopt.core.types import Type
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor, with_operands
+from hloopt.emit.hlo_builder import HloInserter, with_operands
+from hloopt.emit.stablehlo import Tensor
 from hloopt.library import complex_math as cm
 from hloopt.library.complex_math import Pair
 from hloopt.library.expansion_table import require_static
@@ -88,7 +89,7 @@ def expand_complex(module: Op) -> None:
     for op in module.descendants():
         if isinstance(op, hlo.Real | hlo.Imag):  # Of a real number.
             require_static(op)
-            x = Tensor(Site(op), op.operand)
+            x = Tensor(HloInserter(op), op.operand)
             op.replace([(x if isinstance(op, hlo.Real) else x.like(0)).value])
 
 
@@ -107,9 +108,9 @@ class _ComplexSplitter(Splitter):
         if op.regions or len(op.results) != 1:
             return None
         require_static(op)
-        site = Site(op)
-        tensors = [site.wrap(parts) for parts in operands]
-        result = _compute(op, site, *[Pair(*x) if len(x) == 2 else x[0] for x in tensors])
+        b = HloInserter(op)
+        tensors = [xp.wrap(b, parts) for parts in operands]
+        result = _compute(op, b, *[Pair(*x) if len(x) == 2 else x[0] for x in tensors])
         if result is None:
             return None
         parts = result if isinstance(result, Pair) else [result]
@@ -129,24 +130,23 @@ def _on_part(op: Op, operands: Sequence[Parts], part: int) -> Value:
     ).result
 
 
-def _compute(op: Op, site: Site, *operands: Any) -> Pair | Tensor | None:
+def _compute(op: Op, b: HloInserter, *operands: Any) -> Pair | Tensor | None:
     shape, part = op.result.shape, types.part_of(op.result.type)
     if type(op) in _FORMULAS:
         return _FORMULAS[type(op)](*operands)  # type: ignore[no-any-return]
     if isinstance(op, hlo.Compare):
         return cm.compare(op.comparison_direction, *operands)
     if isinstance(op, hlo.Constant):
-        return Pair(
-            *[site.full(shape, x, part) for x in (op.value.array.real, op.value.array.imag)]
-        )
+        array, type_ = op.value.array, _part_type(op.result.type)
+        return Pair(*xp.wrap(b, [b.full(x, type_) for x in (array.real, array.imag)]))
     if isinstance(op, hlo.Iota):
-        return _as_pair(site.iota(shape, op.iota_dimension, part))
+        return _as_pair(Tensor(b, b.iota(shape, op.iota_dimension, part)))
     if isinstance(op, hlo.Convert):
         return _as_pair(operands[0]) if _is_complex(op.result.type) else operands[0].real
     if isinstance(op, hlo.BitcastConvert):
         return _bitcast(operands[0], op.result)
     if isinstance(op, hlo.DotGeneral | hlo.Convolution) and _is_complex(op.result.type):
-        return _bilinear(op, site, *[_as_pair(x).astype(part) for x in operands])
+        return _bilinear(op, b, *[_as_pair(x).astype(part) for x in operands])
     return None
 
 
@@ -154,11 +154,9 @@ def _as_pair(x: Pair | Tensor) -> Pair:
     return x if isinstance(x, Pair) else Pair(x, x.like(0))
 
 
-def _bilinear(op: Op, site: Site, z: Pair, w: Pair) -> Pair:
+def _bilinear(op: Op, b: HloInserter, z: Pair, w: Pair) -> Pair:
     def product(x: Tensor, y: Tensor) -> Tensor:
-        return Tensor(
-            site, with_operands(op, [x.value, y.value], [_part_type(op.result.type)]).result
-        )
+        return Tensor(b, with_operands(op, [x.value, y.value], [_part_type(op.result.type)]).result)
 
     real = product(z.real, w.real) - product(z.imag, w.imag)
     return Pair(real, product(z.real, w.imag) + product(z.imag, w.real))
@@ -183,7 +181,7 @@ def _interleave_boundary(function: func.Func) -> None:
     record_signature(function)
     block = function.block
     assert block.first is not None
-    entry, end = Site(block.first), Site(block.last)
+    entry, end = HloInserter(block.first), HloInserter(block.last)
     for argument in [value for value in block.args if _is_complex(value.type)]:
         require_static(function, [argument])
         whole = loose_value(argument.type)
@@ -194,15 +192,15 @@ def _interleave_boundary(function: func.Func) -> None:
     function.refresh_type()
 
 
-def _interleaved(site: Site, op: Op) -> list[Value]:
+def _interleaved(b: HloInserter, op: Op) -> list[Value]:
     require_static(op)
-    operands = site.wrap(op.args)
+    operands = xp.wrap(b, op.args)
     return [(xp.stack([z.real, z.imag], -1) if z.kind == "c" else z).value for z in operands]
 
 
 def _interleave_call(call: func.Call, callee: func.Func) -> None:
-    site, values = Site(call), []
-    results = site.wrap(with_operands(call, _interleaved(site, call), callee.outputs).results)
+    b, values = HloInserter(call), []
+    results = xp.wrap(b, with_operands(call, _interleaved(b, call), callee.outputs).results)
     for x, old in zip(results, call.results):
         values.append((xp.complex_from(*_unstack(x)) if _is_complex(old.type) else x).value)
     call.replace(values)

@@ -11,7 +11,8 @@ from hloopt.core.nodes import Op
 from hloopt.dialects import chlo, func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor
 from hloopt.errors import NONSENSE
 from hloopt.host import is_host_target
 from hloopt.interpreter.checks import PLACEMENT_CALLS
@@ -61,7 +62,7 @@ def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tenso
     while module.enclosing is not None:
         module = module.enclosing
     first = func.function_named(op, op.called_computations[0], symbol_table(module))
-    site, axis = x.site, _option(op, "reduction_dim")
+    axis = _option(op, "reduction_dim")
     test = first.block.last.args[0].made_by(hlo.Compare)
     falls = test and (test.comparison_direction, test.lhs) == ("GT", first.block.args[0])
 
@@ -70,14 +71,14 @@ def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tenso
             return [
                 xp.apply(hlo.Compare, a, b, comparison_direction="GT", compare_type="TOTALORDER")
             ]
-        [holds] = site.inline(first.block, [a, b, *rest])
+        [holds] = xp.inline(x.builder, first.block, [a, b, *rest])
         return [holds | ((a == a) & (b != b)) if a.kind == "f" else holds]
 
-    less = site.region(first.inputs, precedes)
+    less = xp.region(x.builder, first.inputs, precedes)
     end = first.block.last  # JAX ends the function as if it were a region.
-    Site(end).make_all(func.Return, site.wrap(end.args))
+    HloInserter(end).add(func.Return.build(end.args))
     end.remove()
-    columns = site.make_all(hlo.Sort, [x, indices], regions=[less], dimension=axis, is_stable=True)
+    columns = xp.make_all(hlo.Sort, [x, indices], regions=[less], dimension=axis, is_stable=True)
     return [column.cut(axis, 0, op.result.shape[axis]) for column in columns]
 
 
@@ -110,7 +111,7 @@ KNOWN_CALLS: dict[str, Callable[..., Any]] = {
     # Older exports hold these in place of CHLO.
     "mhlo.erf": lambda op, x: [xp.apply(chlo.Erf, x)],
     "mhlo.tan": lambda op, x: [xp.tan(x)],
-    "mhlo.topk": lambda op, x: x.site.make_all(chlo.TopK, x, k=op.result.shape[-1]),
+    "mhlo.topk": lambda op, x: xp.make_all(chlo.TopK, x, k=op.result.shape[-1]),
 }
 KNOWN_CALLS |= {f"lapack_{t}{name}_ffi": call for name, call in _LAPACK.items() for t in "sdcz"}
 KNOWN_CALLS |= dict.fromkeys(hlo.ELEMENTWISE_CALLS, _gamma_function)

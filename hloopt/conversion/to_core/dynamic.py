@@ -7,6 +7,7 @@ from hloopt.conversion import static_forms
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import stablehlo as hlo
+from hloopt.emit import stablehlo as xp
 from hloopt.emit.stablehlo import Tensor
 from hloopt.interpreter.arrays import Array
 from hloopt.library.expansion_table import expands
@@ -34,7 +35,7 @@ def known(value: Value) -> Array | None:
 
 @expands(hlo.GetDimensionSize)
 def get_dimension_size(op: hlo.GetDimensionSize, x: Tensor) -> Tensor:
-    return x.site.full((), x.shape[op.dimension], types.i32)
+    return x.new_full((), x.shape[op.dimension], types.i32)
 
 
 @expands(hlo.SetDimensionSize)
@@ -54,15 +55,15 @@ def dynamic_broadcast(op: hlo.DynamicBroadcastInDim, x: Tensor, sizes: Tensor) -
 
 @expands(hlo.DynamicIota)
 def dynamic_iota(op: hlo.DynamicIota, sizes: Tensor) -> Tensor:
-    return sizes.site.iota(op.result.shape, op.iota_dimension, op.result.element)
+    return sizes.new_iota(op.result.shape, op.iota_dimension, op.result.element)
 
 
 @expands(hlo.DynamicPad, hlo.DynamicConv, hlo.DynamicGather)
 def with_constant_sizes(op: Op, x: Tensor, *_: Tensor) -> list[Tensor]:
-    if (static := static_forms.static_form(static_forms.DynamicOp(op, known, {}))) is None:
+    if (static := static_forms.static_form(op, known, {})) is None:
         raise op.error("cannot be compiled", _ADVICE)
     static.check()
-    return x.site.wrap(static.results)
+    return xp.wrap(x.builder, static.results)
 
 
 @expands(hlo.RealDynamicSlice)
@@ -75,6 +76,6 @@ def real_dynamic_slice(op: Op, x: Tensor, starts: Tensor, _: Tensor, strides: Te
     if min(steps, default=1) < 1 or any(span > size for span, size in zip(spans, x.shape)):
         raise op.error(f"cannot take its result from shape {list(x.shape)} with strides {steps}")
     indices = [starts.cut(0, axis, axis + 1).reshape() for axis in range(x.rank)]
-    window = x.site.make(hlo.DynamicSlice, x, indices, slice_sizes=spans)
+    window = xp.make(hlo.DynamicSlice, x, indices, slice_sizes=spans)
     origin = (0,) * x.rank
-    return x.site.make(hlo.Slice, window, start_indices=origin, limit_indices=spans, strides=steps)
+    return xp.make(hlo.Slice, window, start_indices=origin, limit_indices=spans, strides=steps)

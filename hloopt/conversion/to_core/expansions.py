@@ -1,6 +1,6 @@
 """Replacing an op by its expansion."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -9,8 +9,10 @@ from typing import Any
 from hloopt import library
 from hloopt.conversion import to_core
 from hloopt.core.interning import spell
-from hloopt.core.nodes import Op
-from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.core.nodes import Op, Value
+from hloopt.emit import stablehlo as xp
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor
 from hloopt.library.expansion_table import EXPANSIONS, require_static
 
 
@@ -25,10 +27,11 @@ def all_expansions() -> Mapping[type[Op], Callable[..., Any]]:
 
 def expand(op: Op) -> None:
     require_static(op)
-    operands = Site(op).wrap(op.args)
-    outcome = all_expansions()[type(op)](op, *operands)
-    results: Sequence[Tensor] = [outcome] if isinstance(outcome, Tensor) else outcome
-    for x, old in zip(results, op.results, strict=True):
-        if x.shape != old.shape:
-            raise op.error(f"gives shape {list(x.shape)}, not that of {spell(old.type)}")
-    op.replace([x.astype(old.element).value for x, old in zip(results, op.results)])
+    b = HloInserter(op)
+    outcome = all_expansions()[type(op)](op, *xp.wrap(b, op.args))
+    results = [outcome] if isinstance(outcome, Tensor | Value) else outcome
+    values = [x.value if isinstance(x, Tensor) else x for x in results]
+    for value, old in zip(values, op.results, strict=True):
+        if value.shape != old.shape:
+            raise op.error(f"gives shape {list(value.shape)}, not that of {spell(old.type)}")
+    op.replace([b.convert(value, old.element) for value, old in zip(values, op.results)])

@@ -12,7 +12,8 @@ from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor
 from hloopt.host import CALLBACK_TARGETS
 
 
@@ -28,12 +29,12 @@ def declare_host_calls(module: Module, calls: Iterable[hlo.CustomCall]) -> None:
             function = func.Func.declare(names.fresh(stem), *sides).placed_like(op)
             function.set_attribute(HOST_CALL, description)
             declared[id(description)] = module.block.append(function)
-        site = Site(op)
-        operands = [_as_real(x).value for x in site.wrap(_arrays(op.args))]
-        given = iter(site.wrap(site.add(func.Call.to(declared[id(description)], operands)).results))
+        b = HloInserter(op)
+        operands = [_as_real(x).value for x in xp.wrap(b, _arrays(op.args))]
+        given = iter(xp.wrap(b, b.add(func.Call.to(declared[id(description)], operands)).results))
         op.replace(
             [
-                site.add(hlo.CreateToken.build(types=[hlo.TOKEN])).result
+                b.add(hlo.CreateToken.build(types=[hlo.TOKEN])).result
                 if old.type is hlo.TOKEN
                 else _restored(next(given), old).value
                 for old in op.results

@@ -6,7 +6,7 @@ from hloopt.core.nodes import Op
 from hloopt.dialects import arith, cf, func, tensor
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.emit.stablehlo import Site
+from hloopt.emit.hlo_builder import HloInserter
 
 
 def trap_other_platforms(module: Module) -> bool:
@@ -15,11 +15,11 @@ def trap_other_platforms(module: Module) -> bool:
         return False
     calls = [op for op in module.find(hlo.CustomCall) if _is_foreign(op)]
     for op in calls:
-        site = Site(op)
-        never = site.make(tensor.Extract, site.full((), 0, types.i8), [])
+        b = HloInserter(op)
+        never = b.make(tensor.Extract, b.full(0, hlo.scalar(types.i8)), [])
         message = f"@{op.call_target_name} cannot be compiled; is the platform's index the CPU's?"
-        site.make_all(cf.Assert, site.make(arith.TruncI, never, types=[types.i1]), msg=message)
-        op.replace([site.full(value.shape, 0, value.element).value for value in op.results])
+        b.add(cf.Assert.build(b.make(arith.TruncI, never, types=[types.i1]), msg=message))
+        op.replace([b.full(0, value.type) for value in op.results])
     return bool(calls)
 
 

@@ -9,7 +9,8 @@ from hloopt.core.nodes import Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor, where
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor, where
 from hloopt.interpreter.arrays import other_axes
 from hloopt.library.expansion_table import expands
 
@@ -25,8 +26,8 @@ def dot(op: hlo.Dot, lhs: Tensor, rhs: Tensor) -> Tensor:
 
 
 @expands(hlo.PartitionId, hlo.ReplicaId)
-def device_number(op: Op) -> Tensor:
-    return Site(op).full((), 0, xp.u32)
+def device_number(op: Op) -> Value:
+    return HloInserter(op).full(0, op.result.type)
 
 
 @expands(hlo.TorchIndexSelect)
@@ -36,7 +37,7 @@ def torch_index_select(op: hlo.TorchIndexSelect, x: Tensor, indices: Tensor) -> 
     offsets = tuple(other_axes(op.result.rank, batch, chosen))
     numbers = hlo.GatherDimensions(offsets, (axis,), batch, batch, (axis,), indices.rank)
     sizes = tuple(min(n, 1) if at in (*batch, axis) else n for at, n in enumerate(x.shape))
-    return x.site.make(hlo.Gather, x, indices, dimension_numbers=numbers, slice_sizes=sizes)
+    return xp.make(hlo.Gather, x, indices, dimension_numbers=numbers, slice_sizes=sizes)
 
 
 @expands(hlo.Einsum, hlo.UnaryEinsum)
@@ -115,31 +116,32 @@ def batch_norm_grad(op: hlo.BatchNormGrad, *operands: Tensor) -> list[Tensor]:
 @expands(hlo.Map)
 def map_(op: hlo.Map, *inputs: Tensor) -> Tensor:
     """An elementwise body is applied to whole tensors, and any other in a loop."""
-    site, shape, (*body, end) = inputs[0].site, op.result.shape, op.block.contents()
+    b, shape, (*body, end) = inputs[0].builder, op.result.shape, op.block.contents()
     plain = all(isinstance(inner, hlo.Elementwise | hlo.Constant) for inner in body)
     if plain and not any(value.shape for inner in body for value in inner.results):
         whole: dict[Value, Tensor] = dict(zip(op.block.args, inputs))
 
         def lifted(value: Value) -> Tensor:
-            return (whole[value] if value in whole else Tensor(site, value)).broadcast(shape)
+            return (whole[value] if value in whole else Tensor(b, value)).broadcast(shape)
 
         for inner in body:
             own = () if isinstance(inner, hlo.Constant) else shape
             type_ = types.tensor(own, inner.result.element)
-            made = site.add(inner.copy_with([lifted(value).value for value in inner.args], [type_]))
-            whole[inner.result] = Tensor(site, made.result)
+            made = b.add(inner.copy_with([lifted(value).value for value in inner.args], [type_]))
+            whole[inner.result] = Tensor(b, made.result)
         return lifted(end.args[0])
     flat = [x.reshape(math.prod(shape)) for x in inputs]
 
     def step(index: Tensor, result: Tensor) -> list[Tensor]:
-        [element] = site.inline(op.block, [x.layer(0, index).reshape() for x in flat])
+        [element] = xp.inline(b, op.block, [x.layer(0, index).reshape() for x in flat])
         return [result.with_layer(0, index, element)]
 
-    [result] = site.repeat(flat[0].shape[0], step, site.full(flat[0].shape, 0, op.result.element))
+    blank = flat[0].new_full(flat[0].shape, 0, op.result.element)
+    [result] = xp.repeat(b, flat[0].shape[0], step, blank)
     return result.reshape(*shape)
 
 
 @expands(hlo.Composite)
-def composite(op: hlo.Composite, *inputs: Tensor) -> list[Tensor]:
-    results = hlo.types_of(op.results)
-    return Site(op).make_all(func.Call, inputs, types=results, callee=op.decomposition)
+def composite(op: hlo.Composite, *_: Tensor) -> Sequence[Value]:
+    call = func.Call.build(op.args, types=hlo.types_of(op.results), callee=op.decomposition)
+    return HloInserter(op).add(call).results

@@ -9,7 +9,7 @@ from hloopt.core.nodes import Block, Op, Value, loose_value
 from hloopt.core.types import Type
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
-from hloopt.emit.stablehlo import with_operands
+from hloopt.emit.hlo_builder import with_operands
 
 Parts = Sequence[Value]
 

@@ -7,11 +7,12 @@ from hloopt.conversion.to_core.host_calls import declare_host_calls
 from hloopt.conversion.to_core.platforms import trap_other_platforms
 from hloopt.conversion.to_core.storage import StorageSplitter
 from hloopt.conversion.to_static import refine_shapes
-from hloopt.core.nodes import OP_CLASSES, Op
+from hloopt.core.nodes import OP_CLASSES, Op, Value
 from hloopt.dialects import func, sdy
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor
 from hloopt.interpreter.control import PLACEMENT_OPS
 from hloopt.interpreter.refusals import refusal, require_whole_tensors
 from hloopt.library import randomness
@@ -68,11 +69,11 @@ def placement(op: Op, *operands: Tensor) -> list[Tensor]:
 
 
 @expands(sdy.NamedComputation, sdy.ManualComputation)
-def computation(op: Op, *operands: Tensor) -> list[Tensor]:
+def computation(op: Op, *_: Tensor) -> list[Value]:
     require_whole_tensors(op, "compiled")
-    return Site(op).inline(op.block, operands)
+    return HloInserter(op).inline(op.block, op.args)
 
 
 @expands(sdy.Constant)
-def constant(op: sdy.Constant) -> Tensor:
-    return Site(op).make(hlo.Constant, value=op.value)
+def constant(op: sdy.Constant) -> Value:
+    return HloInserter(op).constant(op.value)

@@ -12,7 +12,8 @@ from hloopt.core.types import Type
 from hloopt.dialects import check, func, sdy
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor, with_operands
+from hloopt.emit.hlo_builder import HloInserter, with_operands
+from hloopt.emit.stablehlo import Tensor
 from hloopt.interpreter.boundary import leaves
 from hloopt.interpreter.quantized import expressed_type, scheme_of
 from hloopt.interpreter.table import MEANINGS
@@ -36,11 +37,11 @@ class StorageSplitter(Splitter):
             return [operands[0][start : start + len(leaves(op.result.type))]]
         if op.name not in MEANINGS or not MEANINGS[op.name].arithmetic:
             return None
-        site = Site(op)
-        numbers = [_dequantize(Tensor(site, x), old.type) for [x], old in zip(operands, op.args)]
+        b = HloInserter(op)
+        numbers = [_dequantize(Tensor(b, x), old.type) for [x], old in zip(operands, op.args)]
         if not isinstance(op, hlo.UniformQuantize | hlo.UniformDequantize):
             expressed = [expressed_type(value.type) for value in op.results]
-            numbers = site.wrap(with_operands(op, [x.value for x in numbers], expressed).results)
+            numbers = xp.wrap(b, with_operands(op, [x.value for x in numbers], expressed).results)
         return [[_quantize(x, old.type).value] for x, old in zip(numbers, op.results)]
 
 

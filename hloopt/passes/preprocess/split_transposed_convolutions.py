@@ -13,7 +13,8 @@ from hloopt.core import types
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.emit import stablehlo as xp
-from hloopt.emit.stablehlo import Site, Tensor
+from hloopt.emit.hlo_builder import HloInserter
+from hloopt.emit.stablehlo import Tensor
 
 _LARGEST_SHARE = 0.6
 """Of the multiplications, for the rest to pay for interleaving."""
@@ -65,7 +66,7 @@ def _axes(op: hlo.Convolution, least_work: int) -> list[_Axis]:
 
 
 def _by_phases(op: hlo.Convolution, axes: list[_Axis]) -> Tensor:
-    numbers, (x, kernel) = op.dimension_numbers, Site(op).wrap(op.args)
+    numbers, (x, kernel) = op.dimension_numbers, xp.wrap(HloInserter(op), op.args)
     x = x.transpose(numbers[0], *numbers[2], numbers[1])
     kernel = kernel.transpose(*numbers[5], *numbers[3:5])
     kernel = kernel.flip(*[at for at, reverses in enumerate(op.window.reversal) if not reverses])
@@ -102,7 +103,7 @@ def _convolved(
     if at == rank:
         shape = x.shape[0], *[len(axis.rounds) for axis in axes], *kernel.shape[rank + 1 :]
         if 0 in kernel.shape:
-            return x.site.full(shape, 0, element)
+            return x.new_full(shape, 0, element)
         return _plain(x, kernel, shape[: rank + 1], element).reshape(*shape)
     axis, phase_dim = axes[at], rank + 1 + at
     full = (axis.taps - 1) % axis.phases + 1
@@ -123,7 +124,7 @@ def _convolved(
 def _plain(x: Tensor, kernel: Tensor, positions: types.Shape, element: types.Type) -> Tensor:
     rank = x.rank - 2
     features, image = math.prod(kernel.shape[rank + 1 :]), (0, rank + 1, tuple(range(1, rank + 1)))
-    return x.site.make(
+    return xp.make(
         hlo.Convolution,
         x,
         kernel.reshape(*kernel.shape[: rank + 1], features),

@@ -1,4 +1,8 @@
-"""Drafting StableHLO. An op that would do nothing is left out, and one on constants is folded."""
+"""`HloBuilder` in a rule's draft.
+
+A draft is judged by its cost, so it must be as simple as other rules would make it. An op on
+constants is folded, and a view or a slice of another is merged with it.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -7,17 +11,19 @@ from math import prod
 from typing import Any
 
 from hloopt import rewrite
+from hloopt.analysis.windows import Span, Window, long_axes, piece_starts, surviving_axes
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Op, Value
-from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
+from hloopt.emit.hlo_builder import HloBuilder
 from hloopt.rewrite import constant_of
 from hloopt.rules.stablehlo._folding import fold
 from hloopt.rules.stablehlo._patterns import is_splat, same, size_of, source, varying_axes, view_of
-from hloopt.rules.stablehlo._windows import Span, Window, long_axes, piece_starts, surviving_axes
 
 
-class Builder(rewrite.Builder):
+class Builder(rewrite.Builder, HloBuilder):
+    add = rewrite.Builder.draft
+
     def emit(self, op: Op) -> Value:
         self.draft(op)
         known = op.args and all(constant_of(value) is not None for value in op.args)
@@ -26,21 +32,6 @@ class Builder(rewrite.Builder):
 
     def make(self, kind: type[Op], *operands: Any, **properties: Any) -> Value:
         return self.emit(kind.build(*operands, **properties))
-
-    def constant(self, value: attributes.Dense) -> Value:
-        return self.draft(hlo.Constant.raw((), (value.type,), {"value": value})).result
-
-    def full(self, number: float, type_: Type) -> Value:
-        """A splat. An integer wraps."""
-        if types.kind_of(type_) in "iu":
-            number = attributes.wrap(int(number), type_)
-        return self.constant(attributes.dense(number, type_))
-
-    def scalar(self, number: float, like: Value) -> Value:
-        return self.full(number, hlo.scalar(like.element))
-
-    def iota(self, shape: Sequence[int], axis: int, element: Type) -> Value:
-        return self.make(hlo.Iota, types=[types.tensor(shape, element)], iota_dimension=axis)
 
     # Elementwise
 
@@ -53,11 +44,6 @@ class Builder(rewrite.Builder):
         """The same elementwise op on changed operands. One that stands for all elements stays."""
         changed = {v: change(v) for v in dict.fromkeys(op.args) if v.rank == op.result.rank}
         return self.again(op, *[changed.get(value, value) for value in op.args])
-
-    def convert(self, x: Value, element: Type) -> Value:
-        if x.element is element:
-            return x
-        return self.make(hlo.Convert, x, types=[types.with_element(x.type, element)])
 
     def shrink(self, x: Value, axes: Sequence[int]) -> Value:
         """A value without the other axes, along which it must not vary."""
@@ -95,7 +81,7 @@ class Builder(rewrite.Builder):
             places = surviving_axes(x.shape, shape)
             if size_of(view.source) < size_of(x) and places.keys() >= set(view.axes.values()):
                 return self.view(view.source, shape, {a: places[b] for a, b in view.axes.items()})
-        return self.make(hlo.Reshape, x, types=[types.tensor(shape, x.element)])
+        return super().reshape(x, shape)
 
     def broadcast(self, x: Value, shape: Sequence[int], places: Sequence[int] = ()) -> Value:
         return self.view(x, shape, {axis: places[axis] for axis in long_axes(x.shape)})
@@ -117,9 +103,9 @@ class Builder(rewrite.Builder):
         long = long_axes(x.shape)
         x, places = self.reshape(x, [x.shape[axis] for axis in long]), [axes[a] for a in long]
         if prod(shape) > size_of(x):
-            return self._broadcast_op(x, shape, places)
+            return super().broadcast(x, shape, places)
         order = sorted(range(x.rank), key=places.__getitem__)
-        return self.reshape(self.make(hlo.Transpose, x, permutation=order), shape)
+        return self.reshape(super().transpose(x, order), shape)
 
     def _one_op_view(self, x: Value, shape: Sequence[int], axes: dict[int, int]) -> Value | None:
         grows, targets = prod(shape) > size_of(x), [axes[axis] for axis in sorted(axes)]
@@ -134,23 +120,15 @@ class Builder(rewrite.Builder):
                 free.remove(place := next((a for a in free if a > places[-1]), free[0]))
             places.append(place)
         if grows:
-            return self._broadcast_op(x, shape, places[1:])
-        return self.make(hlo.Transpose, x, permutation=[places.index(a) - 1 for a in range(x.rank)])
-
-    def _broadcast_op(self, x: Value, shape: Sequence[int], places: Sequence[int]) -> Value:
-        type_ = types.tensor(shape, x.element)
-        return self.make(hlo.BroadcastInDim, x, types=[type_], broadcast_dimensions=places)
+            return super().broadcast(x, shape, places[1:])
+        return super().transpose(x, [places.index(a) - 1 for a in range(x.rank)])
 
     # Windows
 
     def slice(self, x: Value, window: Window) -> Value:
-        if window.shape == x.shape:
-            return x
-        if inner := source(x, hlo.Slice):
+        if window.shape != x.shape and (inner := source(x, hlo.Slice)):
             x, window = inner.operand, Window.of_slice(inner).take(window)
-        starts, _, steps = zip(*window)
-        stops = [span.stop for span in window]
-        return self.make(hlo.Slice, x, start_indices=starts, limit_indices=stops, strides=steps)
+        return super().slice(x, window)
 
     def slice_pieces(self, op: hlo.Concatenate, window: Window) -> Value:
         """A slice of a concatenation, made from its pieces."""
@@ -165,22 +143,6 @@ class Builder(rewrite.Builder):
             elif not (part := Window.of_piece(op, at).shared_with(window)).is_empty:
                 pieces.append(self.slice(piece, part))
         return self.concat(pieces, axis)
-
-    def pad(self, x: Value, fill: Value, window: Window, shape: Sequence[int]) -> Value:
-        """Put `x` in a window of a tensor that is otherwise `fill`."""
-        if x.shape == tuple(shape):
-            return x
-        return self.make(
-            hlo.Pad,
-            x,
-            fill,
-            edge_padding_low=[span.start for span in window],
-            edge_padding_high=[size - span.stop for span, size in zip(window, shape)],
-            interior_padding=[span.step - 1 for span in window],
-        )
-
-    def concat(self, pieces: Sequence[Value], axis: int) -> Value:
-        return pieces[0] if len(pieces) == 1 else self.make(hlo.Concatenate, pieces, dimension=axis)
 
     def joined(self, pieces: Sequence[Value], axis: int) -> list[Value]:
         """Fewer pieces for the same concatenation: adjacent slices, and equal splats, merge."""

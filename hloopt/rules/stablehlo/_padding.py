@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from hloopt.analysis.windows import Window
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
@@ -12,7 +13,6 @@ from hloopt.rewrite.patterns import Bindings, Pattern
 from hloopt.rewrite.rules import Outcome, RuleCase
 from hloopt.rules.stablehlo._builder import Builder, rule
 from hloopt.rules.stablehlo._patterns import Plain, Reshape, source
-from hloopt.rules.stablehlo._windows import Window
 
 
 class Padding(NamedTuple):

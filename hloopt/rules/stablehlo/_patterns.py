@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import TensorType
 
+from hloopt.analysis.windows import long_axes
 from hloopt.core import types
 from hloopt.core.attributes import Dense
 from hloopt.core.interning import spell
@@ -19,7 +20,6 @@ from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import Is, constant_of
 from hloopt.rewrite.patterns import Bindings, Pattern, has_foreign_attributes
-from hloopt.rules.stablehlo._windows import long_axes
 
 _EXOTIC = {"f8E8M0FNU", "tf32", "f80", "f128"}
 """The first has no zero and no sign, and NumPy has none of the others."""

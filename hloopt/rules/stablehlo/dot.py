@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from hloopt.analysis.windows import Span, Window, long_axes
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
@@ -29,7 +30,6 @@ from hloopt.rules.stablehlo._patterns import (
     source,
     varying_axes,
 )
-from hloopt.rules.stablehlo._windows import Span, Window, long_axes
 
 _NEAR = 24
 """How many ops back a dot looks for a sibling."""

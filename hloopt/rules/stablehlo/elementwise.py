@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
+from hloopt.analysis.windows import long_axes
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type
@@ -39,7 +40,6 @@ from hloopt.rules.stablehlo._patterns import (
     source,
     varying_axes,
 )
-from hloopt.rules.stablehlo._windows import long_axes
 
 FLOAT = on("f")
 _LEAST_REPEATS = 16

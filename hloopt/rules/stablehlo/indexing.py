@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hloopt.analysis.windows import Span, Window
 from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import stablehlo as hlo
@@ -9,7 +10,6 @@ from hloopt.rewrite import Constant
 from hloopt.rules.stablehlo._builder import Builder, rule
 from hloopt.rules.stablehlo._facts import elements_of
 from hloopt.rules.stablehlo._patterns import Plain, size_of
-from hloopt.rules.stablehlo._windows import Span, Window
 
 
 def _starts(indices: Value, axes: Sequence[int], rank: int) -> list[int] | None:

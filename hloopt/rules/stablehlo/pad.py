@@ -3,6 +3,7 @@
 from functools import partial
 from math import prod
 
+from hloopt.analysis.windows import Span, Window
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
@@ -36,7 +37,6 @@ from hloopt.rules.stablehlo._patterns import (
     varying_axes,
 )
 from hloopt.rules.stablehlo._reductions import Reduced, Reduction
-from hloopt.rules.stablehlo._windows import Span, Window
 
 ZeroPad = partial(Padded, fill=Splat(0))
 _ASSOCIATIVE = (hlo.Add, hlo.Multiply)

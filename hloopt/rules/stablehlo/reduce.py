@@ -3,6 +3,7 @@
 from functools import partial, reduce
 from math import prod
 
+from hloopt.analysis.windows import long_axes, reshape_groups
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
@@ -38,7 +39,6 @@ from hloopt.rules.stablehlo._patterns import (
     varying_axes,
 )
 from hloopt.rules.stablehlo._reductions import Reduced, Reduction
-from hloopt.rules.stablehlo._windows import long_axes, reshape_groups
 
 _MOST_PIECES = 8
 """Beyond this, the many small reductions of a concatenation cost more than its copy."""

@@ -2,6 +2,7 @@
 
 from math import prod
 
+from hloopt.analysis.windows import Window, long_axes, surviving_axes
 from hloopt.core.nodes import Op, OpT, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
@@ -22,7 +23,6 @@ from hloopt.rules.stablehlo._patterns import (
     varying_axes,
     view_of,
 )
-from hloopt.rules.stablehlo._windows import Window, long_axes, surviving_axes
 
 _VIEWS = (hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose)
 

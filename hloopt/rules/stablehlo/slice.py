@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hloopt.analysis.windows import Span, Window
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import Either, splat_of
@@ -22,7 +23,6 @@ from hloopt.rules.stablehlo._patterns import (
     varying_axes,
     view_of,
 )
-from hloopt.rules.stablehlo._windows import Span, Window
 
 _TRIMMED = 0.95
 """A slice that keeps more than this share of its operand saves next to nothing."""
