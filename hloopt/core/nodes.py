@@ -108,6 +108,10 @@ class Op(ir.Operation, metaclass=PlainMeta):
     """Whether its result, as a buffer, is all or part of its first operand's memory."""
     borrows_memory: ClassVar[bool] = False
     """Whether its result is a tensor in memory that others own, which must not be overwritten."""
+    needs_devices: ClassVar[bool] = False
+    """Whether it works between several devices."""
+    needs_host: ClassVar[bool] = False
+    """Whether it uses the host's queues or files."""
 
     operand_fields: ClassVar[tuple[OperandGroup, ...]] = ()
     operand_positions: ClassVar[dict[str, int]] = {}
@@ -144,6 +148,11 @@ class Op(ir.Operation, metaclass=PlainMeta):
         cls.region_names = tuple(f.name for f in fields if isinstance(f, Body))
         if "name" in vars(cls):
             OP_CLASSES[cls.name] = cls
+
+    @classmethod
+    def named_subclasses(cls) -> list[type[Self]]:
+        """The ops of this family that are defined so far."""
+        return [kind for kind in OP_CLASSES.values() if issubclass(kind, cls)]
 
     # What a subclass may define
 

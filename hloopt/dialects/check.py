@@ -129,6 +129,7 @@ class ExpectSerializedEq(Check):
 
     name = "check.expect_serialized_eq"
     syntax = "$expected, probe_id = $probe_id(?, iter = $iteration?) $attrs : $type(expected)"
+    needs_host = True
     expected = Operand()
     probe_id = Prop(STRING)
     iteration = Prop(INT32, 0)

@@ -10,6 +10,7 @@ class Probe(Op):
 
     name = "interpreter.probe"
     syntax = "$operand, probe_id = $probe_id $attrs : $type(operand, result)"
+    needs_host = True
     operand = Operand()
     probe_id = Prop(STRING)
     effects = ANY_EFFECT
@@ -22,6 +23,7 @@ class RunParallel(Op):
     """Runs a grid of functions, one on each device."""
 
     name = "interpreter.run_parallel"
+    needs_devices = True
     inputs = Operands()
     programs = Prop(ANY)
     infeed = optional(ANY)

@@ -69,6 +69,10 @@ class Constant(Op):
             raise self.error(f"has a value of type {spell(self.value.type)}")
 
 
+class Placement(Op):
+    """It says where values live, and leaves them as they are."""
+
+
 class Annotation(Op):
     """On one device, its result is its operand."""
 
@@ -89,36 +93,36 @@ class Annotation(Op):
             raise self.error(f"names no mesh: @{mesh[1]}")
 
 
-class ShardingConstraint(Annotation):
+class ShardingConstraint(Annotation, Placement):
     name = "sdy.sharding_constraint"
     syntax = "$operand $sharding $attrs : $type(operand, result)"
     sharding = Prop(_SHARDING)
 
 
-class Reshard(Annotation):
+class Reshard(Annotation, Placement):
     name = "sdy.reshard"
     syntax = ShardingConstraint.syntax
     sharding = Prop(_SHARDING)
 
 
-class DataFlowEdge(Annotation):
+class DataFlowEdge(Annotation, Placement):
     name = "sdy.data_flow_edge"
     syntax = "$operand(? sharding=$sharding?) $attrs : $type(operand, result)"
     sharding = optional(_SHARDING)
 
 
-class FuncDataFlowEdge(Annotation):
+class FuncDataFlowEdge(Annotation, Placement):
     name = "sdy.func_data_flow_edge"
     syntax = "$operand $attrs : $type(operand, result)"
 
 
-class PropagationBarrier(Annotation):
+class PropagationBarrier(Annotation, Placement):
     name = "sdy.propagation_barrier"
     syntax = "$operand allowed_direction=$allowed_direction $attrs : $type(operand, result)"
     allowed_direction = Prop(numbered(["NONE", "FORWARD", "BACKWARD", "BOTH"], types.i32))
 
 
-class ShardingGroup(Op):
+class ShardingGroup(Placement):
     name = "sdy.sharding_group"
     syntax = "$operand group_id=$group_id $attrs : $type(operand)"
     operand = Operand()
@@ -129,6 +133,7 @@ class ShardingGroup(Op):
 
 class _Collective(Annotation):
     syntax = "$axes $operand out_sharding=$out_sharding $attrs : $type(operand, result)"
+    needs_devices = True
     out_sharding = Prop(_SHARDING)
 
 
@@ -213,6 +218,7 @@ class ManualComputation(_Computation):
     """`shard_map`: the body sees one device's share of each operand."""
 
     name = "sdy.manual_computation"
+    needs_devices = True
     syntax = (
         "($inputs) in_shardings=$in_shardings out_shardings=$out_shardings"
         " manual_axes=$manual_axes $body $attrs : $signature"

@@ -14,6 +14,7 @@ from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.types import Shape, Type
 from hloopt.dialects import llvm, memref
+from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.driver.behaviour import (
@@ -35,10 +36,6 @@ _SPECIALS = {
     NINF: ("infinities", (inf, -inf)),
     NNAN: ("NaNs", (nan, -nan)),
 }
-_ROUNDS_FREELY = re.compile(
-    r"chlo\.|\.(dot|einsum|conv(?!ert)|reduce|batch_norm|fft|chol|tri|pow|atan2)"
-)
-"""Ops whose last bits a pass may change, beside those that have a `result_accuracy`."""
 _TOLERANCE = {8: 0.25, 16: 3e-2, 32: 1e-3, 64: 1e-9}
 """By the bits of a program's narrowest float, relative to the largest element of a result."""
 _SMALL = 1_000_000
@@ -236,7 +233,7 @@ def _narrowest_inputs(function: FunctionLike, later: FunctionLike) -> list[Type]
 
 def _rounds_freely(op: Op) -> bool:
     is_complex = any(types.kind_of(value.type) == "c" for value in op.args)
-    return is_complex or hasattr(op, "result_accuracy") or bool(_ROUNDS_FREELY.search(op.name))
+    return is_complex or (isinstance(op, hlo.HloOp) and op.rounds_freely)
 
 
 def _inputs(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hloopt.core.nodes import Op
+from hloopt.dialects import sdy
 from hloopt.dialects import stablehlo as hlo
 from hloopt.interpreter.machine import Closure
 from hloopt.interpreter.refusals import require_whole_tensors
@@ -59,17 +60,6 @@ def device_number(op: Op) -> int:
     return 0
 
 
-PLACEMENT_OPS = (
-    "sdy.sharding_constraint",
-    "sdy.reshard",
-    "sdy.propagation_barrier",
-    "sdy.sharding_group",
-    "sdy.data_flow_edge",
-    "sdy.func_data_flow_edge",
-)
-"""They say where values live, and leave them as they are."""
-
-
-@means("optimization_barrier", *PLACEMENT_OPS)
+@means("optimization_barrier", *[kind.name for kind in sdy.Placement.named_subclasses()])
 def identity(op: Op, *values: Any) -> list[Any]:
     return list(values[: len(op.results)])

@@ -31,8 +31,6 @@ from hloopt.interpreter.table import MEANINGS
 
 _MAX_DEPTH = 2500
 """Of regions and calls, one inside another."""
-_NEVER_FOLDED = (func.Call, hlo.Composite, hlo.While, hlo.Rng, hlo.CustomCall)
-_PER_DEVICE = (hlo.ReplicaId, hlo.PartitionId)
 
 Scope = dict[Value, Any]
 
@@ -85,8 +83,7 @@ class _Plan:
         self.quantized = arithmetic and any(map(quantized.scheme_of, every))
         self.dtypes = [_dtype(type_) for type_ in form.result_types]
         plain = self.static and all(types.kind_of(t) and _dtype(t) is not None for t in every)
-        pure = name.startswith(("stablehlo.", "chlo.")) and form.kind not in _PER_DEVICE
-        self.foldable = plain and pure and form.kind not in _NEVER_FOLDED
+        self.foldable = plain and issubclass(form.kind, hlo.HloOp) and form.kind.evaluable
         self.calls = form.kind in (func.Call, hlo.CustomCall)
         shapeless = self.pointwise or form.kind.is_constant
         shapeless |= form.kind in (hlo.BitcastConvert, func.Call)

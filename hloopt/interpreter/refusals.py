@@ -6,11 +6,6 @@ from hloopt.core.nodes import Op
 from hloopt.dialects import stablehlo as hlo
 from hloopt.errors import Error
 
-_COLLECTIVE = re.compile(
-    r"stablehlo\.(all_|collective_|reduce_scatter|cross-replica|async_|send|recv)"
-    r"|sdy\.(all_|collective_|reduce_scatter|manual_computation)|interpreter\.run_parallel"
-)
-_HOST = ("stablehlo.infeed", "stablehlo.outfeed", "interpreter.", "check.expect_serialized_eq")
 _LIBRARY_CALL = re.compile(r"(?:lapack_[sdcz]|(?:cu|hip)solver_|cpu_)([a-z0-9_]+?)(?:_ffi)?")
 _EXPANDED = re.compile(
     r"lapack_[sdcz](potrf|trsm|getrf|geqrf|orgqr|ungqr|gtsv|syevd|heevd|gesdd|gesvd)_ffi"
@@ -31,10 +26,10 @@ def refusal(op: Op, how: str) -> Error:
     """The error for an op that cannot be `how`: "interpreted" or "compiled"."""
     if isinstance(op, hlo.CustomCall):
         return _custom_call(op, how)
-    if _COLLECTIVE.match(op.name):
+    if op.needs_devices:
         advice = "export the program for one device, with no mesh, pmap or shard_map"
         return op.error(f"needs several devices, so it cannot be {how}", advice, _STILL_OPTIMISES)
-    if op.name.startswith(_HOST):
+    if op.needs_host:
         advice = "pass the data as arguments and results"
         return op.error(f"uses the host's queues or files, so it cannot be {how}", advice)
     if how == "interpreted":

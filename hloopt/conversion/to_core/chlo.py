@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from hloopt.core import types
-from hloopt.core.nodes import OP_CLASSES, Op
+from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of, finfo
 from hloopt.dialects import chlo
 from hloopt.dialects import stablehlo as hlo
@@ -137,7 +137,7 @@ def multiply_high(op: Op, x: Tensor, y: Tensor) -> Tensor:
     return high if x.kind == "u" else high - where(x < 0, y, 0) - where(y < 0, x, 0)
 
 
-@expands(*[kind for kind in OP_CLASSES.values() if issubclass(kind, chlo.Broadcasting)])
+@expands(*chlo.Broadcasting.named_subclasses())
 def broadcasting(op: chlo.Broadcasting, *operands: Tensor) -> Tensor:
     spread = [x.broadcast(op.result.shape, op.placement(x.value)) for x in operands]
     fields = {name: getattr(op, name) for name in op.plain.property_fields}

@@ -49,20 +49,6 @@ _FORMULAS: dict[type[Op], Callable[..., Any]] = {
     hlo.Tan: cm.tangent,
     hlo.Tanh: cm.tanh,
 }
-_MOVERS = (
-    hlo.BroadcastInDim,
-    hlo.Concatenate,
-    hlo.DynamicSlice,
-    hlo.DynamicUpdateSlice,
-    hlo.Gather,
-    hlo.Pad,
-    hlo.Reshape,
-    hlo.Reverse,
-    hlo.Select,
-    hlo.Slice,
-    hlo.Transpose,
-)
-"""They do to each part what they did to the whole."""
 
 
 def _is_complex(type_: Type) -> bool:
@@ -103,7 +89,7 @@ class _ComplexSplitter(Splitter):
         return [_part_type(type_)] * 2 if _is_complex(type_) else [type_]
 
     def rewrite(self, op: Op, *operands: Parts) -> Sequence[Parts] | None:
-        if isinstance(op, _MOVERS) or _only_adds(op):
+        if isinstance(op, hlo.DataMovement) or _only_adds(op):  # The parts do not mix.
             return [[_on_part(op, operands, part) for part in (0, 1)]]
         if op.regions or len(op.results) != 1:
             return None

@@ -7,13 +7,12 @@ from hloopt.conversion.to_core.host_calls import declare_host_calls
 from hloopt.conversion.to_core.platforms import trap_other_platforms
 from hloopt.conversion.to_core.storage import StorageSplitter
 from hloopt.conversion.to_static import refine_shapes
-from hloopt.core.nodes import OP_CLASSES, Op, Value
+from hloopt.core.nodes import Op, Value
 from hloopt.dialects import func, sdy
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.emit.stablehlo import Tensor
-from hloopt.interpreter.control import PLACEMENT_OPS
 from hloopt.interpreter.refusals import refusal, require_whole_tensors
 from hloopt.library import randomness
 from hloopt.library.expansion_table import expands, is_dynamic, require_static
@@ -63,7 +62,7 @@ def _is_expandable(op: Op) -> bool:
     return isinstance(op, (*all_expansions(), *_STORAGE_OPS, hlo.Rng))
 
 
-@expands(sdy.Mesh, *[OP_CLASSES[name] for name in PLACEMENT_OPS])
+@expands(sdy.Mesh, *sdy.Placement.named_subclasses())
 def placement(op: Op, *operands: Tensor) -> list[Tensor]:
     return list(operands[: len(op.results)])
 

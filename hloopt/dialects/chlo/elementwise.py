@@ -8,6 +8,8 @@ from hloopt.dialects.stablehlo.base import HloOp
 class ChloOp(HloOp):
     """Unlike StableHLO, CHLO allows unranked tensors, about which nothing can be checked."""
 
+    rounds_freely = True
+
     def check(self) -> None:
         if all(types.is_ranked(value.type) for value in (*self.args, *self.results)):
             super().check()

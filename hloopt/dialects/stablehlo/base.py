@@ -94,6 +94,10 @@ class HloOp(Op):
     """Whether results may have another element type than `infer` gives."""
     per_axis: ClassVar[bool] = False
     """Whether its tensors may be quantized per axis, and not only per tensor."""
+    evaluable: ClassVar[bool] = True
+    """Whether its results follow from its operands alone, in a bounded time."""
+    rounds_freely: ClassVar[bool] = False
+    """Whether the specification leaves the last bits of its results open."""
 
     def constrain(self) -> None:
         """Raise unless the specification's constraints hold, apart from inferred types."""
@@ -190,6 +194,18 @@ class HloOp(Op):
         if not (all_agree(found[0], inputs) and all_agree(found[1], outputs)):
             wanted, written = types.function(inputs, outputs), types.function(*found)
             raise self.error(f"needs its {name} to be {spell(wanted)}, not {spell(written)}")
+
+
+class Foldable(HloOp):
+    """`--hlo-opt` computes it when its operands are constants and its results are small."""
+
+
+class DataMovement(Foldable):
+    """Each element of its result is a copy of an element of an operand."""
+
+
+class Rearranging(DataMovement):
+    """It has one operand, and which element goes where is known without running the program."""
 
 
 class Return(Op):

@@ -18,6 +18,7 @@ from hloopt.dialects.stablehlo.reduction import Reducing
 
 class _DeviceId(HloOp):
     syntax = "$attrs : $type(result)"
+    evaluable = False
 
     def infer(self) -> Sequence[Type]:
         return [scalar(types.integer(32, "ui"))]
@@ -39,6 +40,7 @@ class Communication(HloOp):
 class Collective(Communication):
     """Unless it says otherwise, each result has its operand's type."""
 
+    needs_devices = True
     inputs = Operands()
     channel_handle = optional(CHANNEL)
     result_count: ClassVar[int | None] = None
@@ -252,11 +254,13 @@ class _Incoming(Communication, AnyValues):
 
 class Outfeed(_Outgoing):
     name = "stablehlo.outfeed"
+    needs_host = True
     outfeed_config = Prop(STRING, "")
 
 
 class Infeed(_Incoming):
     name = "stablehlo.infeed"
+    needs_host = True
     infeed_config = Prop(STRING, "")
     layout = optional(ANY)
 
@@ -269,6 +273,7 @@ class Infeed(_Incoming):
 
 
 class _Transfer(HloOp):
+    needs_devices = True
     channel_handle = Prop(CHANNEL)
     is_host_transfer = Prop(BOOL, False)
     source_target_pairs = optional(DENSE)
@@ -300,6 +305,7 @@ def _future(values: Sequence[Value]) -> Type:
 
 class AsyncStart(Communication, AnyValues):
     name = "stablehlo.async_start"
+    needs_devices = True
     inputs = Operands()
     body = Body()
     ends_with = (Return,)
@@ -317,6 +323,7 @@ class AsyncStart(Communication, AnyValues):
 
 class AsyncDone(Communication, AnyValues):
     name = "stablehlo.async_done"
+    needs_devices = True
     operand = Operand()
     result_count = None
 

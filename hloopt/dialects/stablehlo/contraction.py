@@ -9,7 +9,7 @@ from hloopt.core import types
 from hloopt.core.codecs import BOOL, INT, INTS, STRING, Codec, integers_of
 from hloopt.core.fields import Operand, Prop, optional
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree, sizes_agree, without
-from hloopt.dialects.stablehlo.base import HloOp, kind_of, quantization
+from hloopt.dialects.stablehlo.base import Foldable, HloOp, kind_of, quantization
 from hloopt.dialects.stablehlo.quantized import check_contraction, quantized_dimension
 from hloopt.dialects.stablehlo.records import (
     CONV_DIMENSIONS,
@@ -36,6 +36,7 @@ _FLAGS: Codec[Any] = replace(
 
 
 class Contraction(HloOp):
+    rounds_freely = True
     lhs = Operand()
     rhs = Operand()
     precision_config = optional(PRECISIONS)
@@ -77,7 +78,7 @@ class _Dot(Contraction):
                 raise self.error(f"has {role} dimensions of sizes {sizes[0]} and {sizes[1]}")
 
 
-class DotGeneral(_Dot):
+class DotGeneral(_Dot, Foldable):
     name = "stablehlo.dot_general"
     per_axis = True
     syntax = (
@@ -143,6 +144,7 @@ class Dot(_Dot):
 
 
 class _Einsum(HloOp):
+    rounds_freely = True
     einsum_config = Prop(STRING)
 
     def constrain(self) -> None:

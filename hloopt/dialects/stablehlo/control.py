@@ -93,6 +93,7 @@ class Case(Branching):
 class While(ControlFlow):
     name = "stablehlo.while"
     syntax = "($loop"
+    evaluable = False
     is_loop = True
     inputs = Operands()
     cond = Body()
@@ -247,6 +248,7 @@ def _holds_buffer(type_: Type) -> bool:
 class CustomCall(AnyValues):
     name = "stablehlo.custom_call"
     syntax = "$call_target_name($inputs) $attrs : $signature"
+    evaluable = False
     inputs = Operands()
     call_target_name = Prop(SYMBOL_NAME)
     has_side_effect = optional(BOOL)
@@ -326,6 +328,7 @@ class Composite(AnyValues):
 
     name = "stablehlo.composite"
     syntax = "$composite_name $inputs $bodies $attrs : $signature"
+    evaluable = False
     inputs = Operands()
     composite_name = Prop(STRING, key="name")
     composite_attributes = optional(DICTIONARY)

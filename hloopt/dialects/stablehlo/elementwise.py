@@ -10,7 +10,12 @@ from hloopt.core.fields import Operand, Prop, optional
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Value
 from hloopt.core.types import Type
-from hloopt.dialects.stablehlo.base import HloOp, common_shape, quantization
+from hloopt.dialects.stablehlo.base import (
+    DataMovement,
+    Foldable,
+    common_shape,
+    quantization,
+)
 from hloopt.dialects.stablehlo.records import COMPARE_TYPES, DIRECTIONS, RESULT_ACCURACY, words
 from hloopt.syntax.formats import read_signature, write_signature
 from hloopt.syntax.printer import Printer
@@ -19,7 +24,7 @@ from hloopt.syntax.reader import Draft, Reader
 _FLOAT_FORMAT = re.compile(r"e([0-9]{1,9})m([0-9]{1,9})\b")
 
 
-class Elementwise(HloOp):
+class Elementwise(Foldable):
     """All operands have the result's shape, but that `Select` and `Clamp` allow some scalars."""
 
     gives: ClassVar[str] = "same"
@@ -53,9 +58,20 @@ class Binary(Elementwise):
     rhs = Operand()
 
 
+class Associative(Binary):
+    """Associative and commutative, apart from rounding, so a reduction by it has no order."""
+
+    commutative = True
+
+
+class Idempotent(Associative):
+    """Combining a value with itself gives that value."""
+
+
 class Transcendental(Unary):
     """A function whose accuracy the program may choose."""
 
+    rounds_freely = True
     takes = "fcq"
     result_accuracy = optional(RESULT_ACCURACY)
 
@@ -195,10 +211,9 @@ class Sign(Unary):
     takes = "ifcq"
 
 
-class Add(Binary):
+class Add(Associative):
     name = "stablehlo.add"
     per_axis = True
-    commutative = True
 
     def constrain(self) -> None:
         """Of the binary ops, only this one may mix tensors quantized per axis and per tensor."""
@@ -216,37 +231,31 @@ class Add(Binary):
         return quantization(self.lhs.type) is not None
 
 
-class Maximum(Binary):
+class Maximum(Idempotent):
     name = "stablehlo.maximum"
-    commutative = True
 
 
-class Minimum(Binary):
+class Minimum(Idempotent):
     name = "stablehlo.minimum"
-    commutative = True
 
 
-class Multiply(Binary):
+class Multiply(Associative):
     name = "stablehlo.multiply"
-    commutative = True
 
 
-class And(Binary):
+class And(Idempotent):
     name = "stablehlo.and"
     takes = "biu"
-    commutative = True
 
 
-class Or(Binary):
+class Or(Idempotent):
     name = "stablehlo.or"
     takes = "biu"
-    commutative = True
 
 
-class Xor(Binary):
+class Xor(Associative):
     name = "stablehlo.xor"
     takes = "biu"
-    commutative = True
 
 
 class Subtract(Binary):
@@ -266,11 +275,13 @@ class Remainder(Binary):
 
 class Power(Binary):
     name = "stablehlo.power"
+    rounds_freely = True
     takes = "iufcq"
 
 
 class Atan2(Binary):
     name = "stablehlo.atan2"
+    rounds_freely = True
     takes = "fcq"
 
 
@@ -381,7 +392,7 @@ class _WithScalars(Elementwise):
         self.need_same_shape("its operands that are not scalars", self._shaped())
 
 
-class Select(_WithScalars):
+class Select(_WithScalars, DataMovement):
     name = "stablehlo.select"
     syntax = "$pred, $on_true, $on_false $attrs : $choices"
     takes = "b"

@@ -7,7 +7,13 @@ from hloopt.core.codecs import BOOL, INT, INTS
 from hloopt.core.fields import Body, Operand, Operands, Prop
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree, sizes_agree, without
-from hloopt.dialects.stablehlo.base import HloOp, common_shape, fits_in
+from hloopt.dialects.stablehlo.base import (
+    DataMovement,
+    Foldable,
+    HloOp,
+    common_shape,
+    fits_in,
+)
 from hloopt.dialects.stablehlo.records import (
     GATHER_DIMENSIONS,
     SCATTER_DIMENSIONS,
@@ -67,7 +73,7 @@ class _Gathering(HloOp):
             self.need(sizes[dimension] <= 1, f"a slice size of at most 1 in dimension {dimension}")
 
 
-class Gather(_Gathering):
+class Gather(_Gathering, DataMovement):
     name = "stablehlo.gather"
     slice_sizes = Prop(INTS)
 
@@ -97,7 +103,7 @@ class DynamicGather(_Gathering):
             self.need(shapes_agree(shape, self.result.shape), "a result with its slice_sizes")
 
 
-class Scatter(Reducing):
+class Scatter(Reducing, Foldable):
     name = "stablehlo.scatter"
     inputs = Operands()
     scatter_indices = Operand()

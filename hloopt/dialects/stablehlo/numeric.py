@@ -12,6 +12,7 @@ from hloopt.dialects.stablehlo.records import words
 
 
 class _BatchNorm(HloOp):
+    rounds_freely = True
     takes = "fq"
     operand = Operand()
     scale = Operand()
@@ -54,6 +55,7 @@ class BatchNormGrad(_BatchNorm):
 
 
 class _OnSquares(HloOp):
+    rounds_freely = True
     takes = "fcq"
     a = Operand()
 
@@ -92,6 +94,7 @@ class TriangularSolve(_OnSquares):
 class Fft(HloOp):
     name = "stablehlo.fft"
     syntax = "$operand, type = $fft_type, length = $fft_length $attrs : $signature"
+    rounds_freely = True
     operand = Operand()
     fft_type = Prop(words("fft_type", "FFT IFFT RFFT IRFFT"))
     fft_length = Prop(INTS)
@@ -124,6 +127,7 @@ class Rng(HloOp):
 
     name = "stablehlo.rng"
     syntax = "$a, $b, $shape, distribution = $rng_distribution $attrs : $signature"
+    evaluable = False
     takes = "biuf"
     a = Operand()
     b = Operand()

@@ -10,6 +10,7 @@ from hloopt.core.interning import spell
 from hloopt.core.nodes import OP_CLASSES, Block, Op, Region, Value, types_of
 from hloopt.core.types import Shape, Type, shapes_agree, sizes_agree, without
 from hloopt.dialects.stablehlo.base import (
+    Foldable,
     HloOp,
     Return,
     common_shape,
@@ -99,9 +100,10 @@ class Reducing(HloOp):
                 raise self.error("needs a region on its inputs' element types, or wider ones")
 
 
-class Reduce(Reducing):
+class Reduce(Reducing, Foldable):
     name = "stablehlo.reduce"
     syntax = "($pairs) $rest"
+    rounds_freely = True
     shown = ("dimensions",)
     inputs = Operands()
     init_values = Operands()
@@ -177,8 +179,9 @@ class Reduce(Reducing):
         return all(value.type is plain for value in (*op.args, op.result))
 
 
-class ReduceWindow(Reducing):
+class ReduceWindow(Reducing, Foldable):
     name = "stablehlo.reduce_window"
+    rounds_freely = True
     inputs = Operands()
     init_values = Operands()
     window_dimensions = Prop(INTS)
@@ -231,7 +234,7 @@ class SelectAndScatter(Reducing):
         self.need(fits, "an element of the source for each place of the window")
 
 
-class Sort(HloOp):
+class Sort(Foldable):
     name = "stablehlo.sort"
     inputs = Operands()
     dimension = Prop(INT, -1)

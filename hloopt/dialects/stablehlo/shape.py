@@ -10,7 +10,16 @@ from hloopt.core.fields import Operand, Operands, Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Value
 from hloopt.core.types import DYNAMIC, Type, shapes_agree, sizes_agree, without
-from hloopt.dialects.stablehlo.base import HloOp, bounds_of, fits_in, kind_of, quantization
+from hloopt.dialects.stablehlo.base import (
+    DataMovement,
+    Foldable,
+    HloOp,
+    Rearranging,
+    bounds_of,
+    fits_in,
+    kind_of,
+    quantization,
+)
 from hloopt.dialects.stablehlo.quantized import check_moved
 from hloopt.errors import Error
 from hloopt.syntax.printer import Printer
@@ -73,7 +82,7 @@ class Iota(HloOp):
         self.need_dimensions("dim", [self.iota_dimension], self.result.rank)
 
 
-class Reshape(HloOp):
+class Reshape(Rearranging):
     name = "stablehlo.reshape"
     per_axis = True
     syntax = "$operand $attrs : $signature"
@@ -98,7 +107,7 @@ def check_reshape(op: HloOp, operand: Value) -> None:
     check_moved(op, operand, goes_to)
 
 
-class BroadcastInDim(HloOp):
+class BroadcastInDim(Rearranging):
     name = "stablehlo.broadcast_in_dim"
     per_axis = True
     syntax = "$operand, dims = $broadcast_dimensions $attrs : $signature"
@@ -135,7 +144,7 @@ class Broadcast(HloOp):
         self.need(min(self.broadcast_sizes, default=0) >= 0, "sizes that are not negative")
 
 
-class Transpose(HloOp):
+class Transpose(Rearranging):
     name = "stablehlo.transpose"
     per_axis = True
     syntax = "$operand, dims = $permutation $attrs : $signature"
@@ -153,7 +162,7 @@ class Transpose(HloOp):
         check_moved(self, self.operand, lambda old, new: self.permutation[new] == old)
 
 
-class Reverse(HloOp):
+class Reverse(Rearranging):
     name = "stablehlo.reverse"
     syntax = "$operand, dims = $dimensions $attrs : $same"
     operand = Operand()
@@ -166,7 +175,7 @@ class Reverse(HloOp):
         self.need_dimensions("dims", self.dimensions, self.operand.rank)
 
 
-class Slice(HloOp):
+class Slice(Rearranging):
     name = "stablehlo.slice"
     syntax = "$operand $ranges $attrs : $signature"
     shown = ("start_indices", "limit_indices", "strides")
@@ -213,7 +222,7 @@ def padded_shape(shape: Sequence[int], *amounts: Sequence[int]) -> list[int]:
     ]
 
 
-class Pad(HloOp):
+class Pad(DataMovement):
     name = "stablehlo.pad"
     syntax = (
         "$operand, $padding_value, low = $edge_padding_low, high = $edge_padding_high,"
@@ -247,7 +256,7 @@ class Pad(HloOp):
             raise self.error("removes more elements than there are")
 
 
-class Concatenate(HloOp):
+class Concatenate(DataMovement):
     name = "stablehlo.concatenate"
     syntax = "$inputs, dim = $dimension $attrs : $signature"
     inputs = Operands()
@@ -268,7 +277,7 @@ class Concatenate(HloOp):
         self.need(fits, f"operands whose shapes differ only in dimension {self.dimension}")
 
 
-class _AtIndices(HloOp):
+class _AtIndices(DataMovement):
     def _check_starts(self, starts: Sequence[Value], sizes: Sequence[int]) -> None:
         operand = self.args[0]
         self.need_lengths(operand.rank, start_indices=starts, sizes=sizes)
@@ -319,7 +328,7 @@ class DynamicUpdateSlice(_AtIndices):
         self._check_starts(self.start_indices, self.new_values.shape)
 
 
-class BitcastConvert(HloOp):
+class BitcastConvert(Foldable):
     name = "stablehlo.bitcast_convert"
     per_axis = True
     syntax = "$operand $attrs : $signature"

@@ -13,19 +13,16 @@ from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import NINF, NNAN, NSZ, Assumptions, splat_of
 from hloopt.rewrite.assumptions import EXACT
-from hloopt.rules.stablehlo._folding import REARRANGING
 from hloopt.rules.stablehlo._patterns import size_of, source
 
 Bounds = tuple[int, int]
 
 SHIFTS = (hlo.ShiftLeft, hlo.ShiftRightArithmetic, hlo.ShiftRightLogical)
-IDEMPOTENT = (hlo.And, hlo.Or, hlo.Maximum, hlo.Minimum)
-"""Ops for which `op(x, x)` is x. Each stands beside its dual."""
 _FORMATS = {16: (5, 10), 32: (8, 23), 64: (11, 52)}
 _DEPTH, _WIDEST = 4, 8
 """How far back to look, and through ops of how many operands."""
 _LARGEST_SCANNED = 1024
-_CHOOSING = (*REARRANGING, hlo.Concatenate, hlo.Pad, hlo.Select, hlo.Maximum, hlo.Minimum)
+_CHOOSING = (hlo.Rearranging, hlo.Concatenate, hlo.Pad, hlo.Select, hlo.Maximum, hlo.Minimum)
 """Ops whose every element is one of their operands'."""
 _MONOTONE: dict[type[Op], Any] = {
     hlo.Add: add,

@@ -12,11 +12,6 @@ from hloopt.rewrite import constant_of
 from hloopt.rewrite.builder import Context
 from hloopt.rules.stablehlo._patterns import is_splat, size_of, source
 
-REARRANGING = (hlo.BroadcastInDim, hlo.Reshape, hlo.Reverse, hlo.Slice, hlo.Transpose)
-COMPUTING = (
-    *(hlo.Elementwise, hlo.BitcastConvert, hlo.Reduce, hlo.ReduceWindow, hlo.Sort, hlo.DotGeneral),
-    *(hlo.Concatenate, hlo.Pad, hlo.DynamicSlice, hlo.DynamicUpdateSlice, hlo.Gather, hlo.Scatter),
-)
 _FLOPS_PER_ELEMENT = 64
 """The work that a fold may take, for each element that the limit allows."""
 
@@ -25,7 +20,7 @@ def fold(op: Op, context: Context) -> list[Dense] | None:
     """The results of an op, if its operands are known and the results are splats or small."""
     if all(map(is_splat, op.args)):
         first = constant_of(op.args[0])
-        if isinstance(op, REARRANGING) and isinstance(first, Dense):
+        if isinstance(op, hlo.Rearranging) and isinstance(first, Dense):
             return [attributes.dense_from_bytes(first.raw, op.result.type)]
         if isinstance(op, hlo.Elementwise):
             key = (op.form, *[value.op.form for value in op.args if value.op])
@@ -33,7 +28,7 @@ def fold(op: Op, context: Context) -> list[Dense] | None:
                 context.memo[key] = _evaluate(op)
             return cast(list[Dense] | None, context.memo[key])
     limit = context.fold_limit
-    if isinstance(op, REARRANGING):
+    if isinstance(op, hlo.Rearranging):
         if constant_of(op.args[0]) is None or size_of(op.result) > size_of(op.args[0]):
             return None
     elif not all(_is_known(value, limit) for value in op.args):

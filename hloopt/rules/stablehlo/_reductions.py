@@ -9,10 +9,9 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import splat_of
 from hloopt.rewrite.patterns import Bindings, Pattern
 from hloopt.rules.stablehlo._builder import Builder
-from hloopt.rules.stablehlo._facts import IDEMPOTENT, identity_needs, is_identity
+from hloopt.rules.stablehlo._facts import identity_needs, is_identity
 from hloopt.rules.stablehlo._patterns import Plain
 
-_ASSOCIATIVE = (hlo.Add, hlo.Multiply, hlo.Xor, *IDEMPOTENT)
 _ON_BOOLEANS: dict[Any, type[Op]] = {hlo.Add: hlo.Or, hlo.Multiply: hlo.And}
 
 
@@ -27,7 +26,9 @@ class Reduction(NamedTuple):
     def of(op: hlo.Reduce) -> "Reduction | None":
         kind: Any = op.combiner
         x, init = op.args[:2]
-        if kind not in _ASSOCIATIVE or not x.element is init.element is op.result.element:
+        if kind is None or not issubclass(kind, hlo.Associative):
+            return None
+        if not x.element is init.element is op.result.element:
             return None
         if types.kind_of(x.type) == "c" and kind is not hlo.Add:
             return None
@@ -40,9 +41,13 @@ class Reduction(NamedTuple):
         return [axis for axis in range(len(self.axes + self.shape)) if axis not in self.axes]
 
     @property
+    def is_idempotent(self) -> bool:
+        return issubclass(self.kind, hlo.Idempotent)
+
+    @property
     def can_split(self) -> bool:
         """Whether each of several parts may start from the initial value."""
-        return self.kind in IDEMPOTENT or is_identity(self.kind, self.init)
+        return self.is_idempotent or is_identity(self.kind, self.init)
 
     def over(self, b: Builder, x: Value, axes: Any = None) -> Value:
         """The same reduction of another tensor, or along other axes."""
@@ -64,7 +69,7 @@ class Reduction(NamedTuple):
 
     def repeat(self, b: Builder, x: Value, count: int) -> Value | None:
         """Combine `count` copies of each element, if the type can count that far."""
-        if self.kind in IDEMPOTENT or count == 1:
+        if self.is_idempotent or count == 1:
             return x
         if self.kind is hlo.Xor:
             return x if count % 2 else b.full(0, x.type)
@@ -80,7 +85,7 @@ class Reduced(Plain):
     """Binds `r` to the reduction, which is by one of `by`."""
 
     def __init__(
-        self, operand: Pattern | str, by: Any = _ASSOCIATIVE, name: str = "r", when: Any = None
+        self, operand: Pattern | str, by: Any = hlo.Associative, name: str = "r", when: Any = None
     ) -> None:
         super().__init__(hlo.Reduce, operand, "_", when=when)
         self.by, self.name = by, name

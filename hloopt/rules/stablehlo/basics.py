@@ -8,7 +8,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import Is, Splat
 from hloopt.rewrite.patterns import Bindings, Pattern
 from hloopt.rules.stablehlo._builder import Builder, rule
-from hloopt.rules.stablehlo._folding import COMPUTING, REARRANGING, fold
+from hloopt.rules.stablehlo._folding import fold
 from hloopt.rules.stablehlo._patterns import Not, Plain, Select, is_ordinary, same, size_of
 
 
@@ -37,7 +37,7 @@ def _has_empty_operand(op: Op) -> bool:
 
 
 @rule(
-    Plain((*REARRANGING, *COMPUTING), each=_MaybeKnown(), op="op"),
+    Plain(hlo.Foldable, each=_MaybeKnown(), op="op"),
     example="const(f32[3], [1, 2, 3]) * 2",
 )
 def fold_constants(b: Builder, op: Op) -> list[Value] | None:
@@ -50,7 +50,9 @@ def fold_constants(b: Builder, op: Op) -> list[Value] | None:
 
 
 @rule(
-    Plain((*REARRANGING, hlo.Pad, hlo.Convert, hlo.BitcastConvert), "x", ..., when=_does_nothing),
+    Plain(
+        (hlo.Rearranging, hlo.Pad, hlo.Convert, hlo.BitcastConvert), "x", ..., when=_does_nothing
+    ),
     example="convert(reshape(transpose(f32[2, 3], 0, 1)[0:2, 0:3], 2, 3), f32)",
 )
 def no_op(b: Builder, x: Value) -> Value:
@@ -60,7 +62,7 @@ def no_op(b: Builder, x: Value) -> Value:
 
 @rule(
     Is(
-        (*REARRANGING, *COMPUTING, hlo.Iota, hlo.Convolution),
+        (hlo.Foldable, hlo.Iota, hlo.Convolution),
         when=lambda op: all(is_ordinary(r.type) and not size_of(r) for r in op.results),
         op="op",
     ),

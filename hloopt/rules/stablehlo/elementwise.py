@@ -12,7 +12,6 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import FAST, NINF, NNAN, NSZ, REASSOC, Constant, Either, Splat
 from hloopt.rules.stablehlo._builder import Builder, rule
 from hloopt.rules.stablehlo._facts import (
-    IDEMPOTENT,
     SHIFTS,
     identity_needs,
     ieee_format,
@@ -119,7 +118,7 @@ def multiply_by_zero(b: Builder, x: Value, zero: Value) -> Value:
 
 @rule(
     Either(
-        Plain((*IDEMPOTENT, hlo.Xor), "x", Splat(None, "k"), op="op"),
+        Plain((hlo.Idempotent, hlo.Xor), "x", Splat(None, "k"), op="op"),
         Plain(SHIFTS, "x", Splat(0, "k"), op="op"),
     ),
     example="maximum(f32[3], -inf)",
@@ -129,14 +128,16 @@ def identity_operand(b: Builder, op: Op, x: Value, k: Value) -> Value | None:
     return x if is_identity(type(op), k) else None
 
 
-@rule(Plain(IDEMPOTENT, "_", Splat(None, "k"), when=on("biu"), op="op"), example="and_(i32[3], 0)")
+@rule(
+    Plain(hlo.Idempotent, "_", Splat(None, "k"), when=on("biu"), op="op"), example="and_(i32[3], 0)"
+)
 def absorbing_operand(b: Builder, op: Op, k: Value) -> Value | None:
     """x & 0, x | ~0, and the maximum or minimum with an integer type's limit, are that constant."""
-    dual = IDEMPOTENT[IDEMPOTENT.index(type(op)) ^ 1]
-    return k if is_identity(dual, k) else None
+    dual = {hlo.And: hlo.Or, hlo.Or: hlo.And, hlo.Maximum: hlo.Minimum, hlo.Minimum: hlo.Maximum}
+    return k if is_identity(dual[type(op)], k) else None
 
 
-@rule(Plain(IDEMPOTENT, "x", "x", when=REAL), example="maximum(x := f32[3], x)")
+@rule(Plain(hlo.Idempotent, "x", "x", when=REAL), example="maximum(x := f32[3], x)")
 def idempotent(b: Builder, x: Value) -> Value:
     """x & x, x | x, max(x, x) and min(x, x) are x."""
     return x
@@ -313,7 +314,7 @@ def elementwise_of_broadcasts(b: Builder, op: Op) -> Value | None:
     Either(
         *[
             Plain(kind, Repetitive("j"), Plain(kind, Repetitive("k"), "x"), when=REAL, op="op")
-            for kind in (hlo.Add, hlo.Multiply, hlo.Xor, *IDEMPOTENT)
+            for kind in hlo.Associative.named_subclasses()
         ]
     ),
     may_need=REASSOC,

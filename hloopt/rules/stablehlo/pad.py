@@ -11,7 +11,6 @@ from hloopt.rewrite import NINF, NNAN, NSZ, REASSOC, Either, Splat, splat_of
 from hloopt.rules.stablehlo._builder import Builder, rule
 from hloopt.rules.stablehlo._dots import Einsum
 from hloopt.rules.stablehlo._facts import (
-    IDEMPOTENT,
     identity_needs,
     is_identity,
     is_negative_zero,
@@ -39,8 +38,6 @@ from hloopt.rules.stablehlo._patterns import (
 from hloopt.rules.stablehlo._reductions import Reduced, Reduction
 
 ZeroPad = partial(Padded, fill=Splat(0))
-_ASSOCIATIVE = (hlo.Add, hlo.Multiply)
-_WITH_IDENTITY = (*_ASSOCIATIVE, *IDEMPOTENT, hlo.Xor)
 _LEAST_BORDER = 0.25
 """Below this share of an axis, a border is cheaper to compute on than to cut off."""
 
@@ -240,7 +237,7 @@ def _side_by_side(b: Builder, kind: type[Op], p: Padding, q: Padding) -> Value |
 
 
 @pad_rule(
-    Plain(_WITH_IDENTITY, Padded("p"), Padded("q"), op="op"),
+    Plain(hlo.Associative, Padded("p"), Padded("q"), op="op"),
     may_need=NSZ,
     example="pad(f32[2], 0, [0], [3]) + pad(f32[3], 0, [2], [0])",
 )
@@ -250,7 +247,12 @@ def sum_of_complementary_pads(b: Builder, op: Op, p: Padding, q: Padding) -> Val
 
 
 @pad_rule(
-    Either(*[Plain(k, Plain(k, "y", Padded("p")), Padded("q"), op="op") for k in _ASSOCIATIVE]),
+    Either(
+        *[
+            Plain(k, Plain(k, "y", Padded("p")), Padded("q"), op="op")
+            for k in (hlo.Add, hlo.Multiply)
+        ]
+    ),
     needs=REASSOC,
     may_need=NSZ,
     example="f32[6] + pad(f32[5], 0, [0], [1]) + pad(f32[1], 0, [5], [0])",
@@ -267,7 +269,7 @@ def chain_of_pads(b: Builder, op: Op, y: Value, p: Padding, q: Padding) -> Value
 
 @pad_rule(
     Either(
-        Plain(_WITH_IDENTITY, "y", Padded("p", fill=Splat()), op="op"),
+        Plain(hlo.Associative, "y", Padded("p", fill=Splat()), op="op"),
         Plain((hlo.Subtract, hlo.Divide), "y", Padded("p", fill=Splat()), op="op"),
     ),
     may_need=NSZ,
@@ -373,7 +375,7 @@ def _is_absorbed(r: Reduction, fill: Value) -> bool:
     """Whether a fill changes nothing once the initial value is in: only -0.0 + 0.0 does."""
     if r.kind is hlo.Add and splat_of(fill) == 0 and identity_needs(r.kind, fill):
         return splat_of(r.init) is not None and not is_negative_zero(splat_of(r.init))
-    return is_identity(r.kind, fill) or (r.kind in IDEMPOTENT and same(r.init, fill))
+    return is_identity(r.kind, fill) or (r.is_idempotent and same(r.init, fill))
 
 
 @pad_rule(Reduced(Padded("p")), example="reduce(add, pad(f32[2, 3], 0, [1, 1], [0, 2]), [1])")
@@ -393,7 +395,7 @@ def reduce_of_pad(b: Builder, r: Reduction, p: Padding) -> Value | None:
     """Reduce the data, and count the fill in. A maximum or a minimum needs no assumption."""
     if _is_absorbed(r, p.fill):
         return None
-    if r.kind not in IDEMPOTENT:
+    if not r.is_idempotent:
         b.assume(REASSOC)
     row, filled = (prod(shape[axis] for axis in r.axes) for shape in (p.shape, p.window.shape))
     data, border = r.over(b, p.data), r.repeat(b, p.fill, row)

@@ -12,7 +12,6 @@ from hloopt.rewrite import FAST, REASSOC, Either, splat_of
 from hloopt.rules.stablehlo._builder import Builder, rule
 from hloopt.rules.stablehlo._dots import Einsum, keeps_type
 from hloopt.rules.stablehlo._facts import (
-    IDEMPOTENT,
     integer_identity,
     is_identity,
     is_lossless,
@@ -138,13 +137,13 @@ def reduce_of_concat(b: Builder, r: Reduction, pieces: tuple[Value], axis: int) 
         return b.concat([r.over(b, piece) for piece in pieces], r.kept.index(axis))
     # Each partial sum is rounded, which a narrow type's wider accumulator would have spared.
     is_narrow = types.is_float(r.init.type) and types.bit_width(r.init.type) < 32
-    if not r.can_split or (is_narrow and r.kind not in IDEMPOTENT):
+    if not r.can_split or (is_narrow and not r.is_idempotent):
         return None
     return reduce(partial(b.make, r.kind), [r.over(b, piece) for piece in pieces])
 
 
 @rule(
-    Reduced(Convert("x", value="wide"), by=(*IDEMPOTENT, hlo.Xor)),
+    Reduced(Convert("x", value="wide"), by=(hlo.Idempotent, hlo.Xor)),
     example="reduce(maximum, convert(bf16[2, 3], f32), [1])",
 )
 def reduce_of_widening(b: Builder, r: Reduction, x: Value, wide: Value) -> Value | None:
@@ -172,7 +171,7 @@ def reduce_of_reduce(b: Builder, r: Reduction, first: Reduction, x: Value) -> Va
     """One reduction along all the dimensions. A maximum or a minimum needs no assumption."""
     if r.kind is not first.kind or not same(r.init, first.init) or not r.can_split:
         return None
-    if r.kind not in IDEMPOTENT:  # The first one's results are no longer rounded, nor kept apart.
+    if not r.is_idempotent:  # The first one's results are no longer rounded, nor kept apart.
         b.assume(REASSOC)
     return r.over(b, x, [*first.axes, *(first.kept[axis] for axis in r.axes)])
 
@@ -191,7 +190,7 @@ def reduce_of_broadcast(b: Builder, r: Reduction, x: Value) -> Value | None:
     count = prod(x.shape[axis] for axis in r.axes if axis not in varying)
     if len(varying) == len(long_axes(x.shape)) or (count > 1 and not r.can_split):
         return None
-    if count > 1 and r.kind not in IDEMPOTENT:
+    if count > 1 and not r.is_idempotent:
         b.assume(REASSOC)
     once = r.over(b, b.shrink(x, varying), [varying.index(a) for a in r.axes if a in varying])
     places = [r.kept.index(axis) for axis in varying if axis not in r.axes]

@@ -24,7 +24,7 @@ from hloopt.rules.stablehlo._patterns import (
     view_of,
 )
 
-_VIEWS = (hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose)
+_MOVES_AXES = (hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose)
 
 
 def _keeps_order(op: Op) -> bool:
@@ -78,7 +78,7 @@ def unit_dimensions_as_reshape(b: Builder, x: Value) -> Value:
 
 
 @rule(
-    Transpose(Plain(_VIEWS, value="x"), permutation="order"),
+    Transpose(Plain(_MOVES_AXES, value="x"), permutation="order"),
     example="transpose(transpose(f32[2, 3, 4], 1, 2, 0), 0, 2, 1)",
 )
 def transpose_of_view(b: Builder, x: Value, order: Shape) -> Value | None:
@@ -87,7 +87,7 @@ def transpose_of_view(b: Builder, x: Value, order: Shape) -> Value | None:
 
 
 @rule(
-    Broadcast(Plain(_VIEWS, value="x"), broadcast_dimensions="places"),
+    Broadcast(Plain(_MOVES_AXES, value="x"), broadcast_dimensions="places"),
     example="broadcast(broadcast(f32[3], [2, 3], [1]), [2, 4, 3], [0, 2])",
 )
 def broadcast_of_view(b: Builder, x: Value, places: Shape) -> Value | None:
