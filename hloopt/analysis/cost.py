@@ -1,7 +1,10 @@
-"""The arithmetic and the memory traffic of ops. They are told by name, to import no dialect.
+"""The one cost model: how long an op takes, its FLOPs, and its memory traffic.
 
-A multiply-add is two operations and any function of one element is one. An op reads its operands
+Time is in vector instructions, and decides rewrites, fusions, tiles and vectors. FLOPs are for
+reports: a multiply-add is two and any function of one element is one. An op reads its operands
 and writes its results once, as if nothing were fused. A dynamic size counts as zero.
+
+Ops are told by name, so that no dialect is imported before it is needed.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +16,28 @@ from hloopt.analysis.symbols import symbol_table
 from hloopt.analysis.trip_counts import trip_count
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
+
+INSTRUCTIONS = {
+    "simple": 1,
+    "load": 2,
+    "gather": 4,
+    "division": 6,
+    "root": 8,
+    "transcendental": 16,
+    "remainder": 40,
+    "compound": 60,  # Several transcendentals, as a power is.
+}
+"""The vector instructions for each class of work. An op names its class in `work`."""
+
+
+def instructions(op: Op) -> int:
+    """For one vector of an op's result."""
+    return INSTRUCTIONS[op.work]
+
+
+def body_instructions(op: Op) -> int:
+    """For one run of everything in an op's regions."""
+    return sum(map(instructions, op.descendants()))
 
 
 @dataclass(frozen=True)

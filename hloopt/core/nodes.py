@@ -112,6 +112,8 @@ class Op(ir.Operation, metaclass=PlainMeta):
     """Whether it works between several devices."""
     needs_host: ClassVar[bool] = False
     """Whether it uses the host's queues or files."""
+    work: ClassVar[str] = "simple"
+    """The class of work that one element takes. `analysis.cost` has the price of each."""
 
     operand_fields: ClassVar[tuple[OperandGroup, ...]] = ()
     operand_positions: ClassVar[dict[str, int]] = {}

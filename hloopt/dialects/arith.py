@@ -75,6 +75,8 @@ class _Truncating(IntegerBinary):
 
 
 class Division(IntegerBinary):
+    work = "division"
+
     @property
     def may_trap(self) -> bool:  # type: ignore[override]
         """It traps on a zero divisor, and if signed on the least integer over -1."""
@@ -117,10 +119,12 @@ class DivUI(_Truncating, Division):
 
 class RemSI(Division):
     name = "arith.remsi"
+    work = "remainder"
 
 
 class RemUI(Division):
     name = "arith.remui"
+    work = "remainder"
 
 
 class CeilDivSI(Division):
@@ -190,10 +194,12 @@ class MulF(FloatBinary):
 
 class DivF(FloatBinary):
     name = "arith.divf"
+    work = "division"
 
 
 class RemF(FloatBinary):
     name = "arith.remf"
+    work = "remainder"
 
 
 class MaximumF(FloatBinary):

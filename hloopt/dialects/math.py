@@ -16,35 +16,39 @@ from hloopt.dialects.common.elementwise import (
 from hloopt.dialects.common.upstream import check_inferred, check_types, fast_math_flags
 
 
+class Transcendental(FloatUnary):
+    work = "transcendental"
+
+
 class AbsF(FloatUnary):
     name = "math.absf"
 
 
-class Acos(FloatUnary):
+class Acos(Transcendental):
     name = "math.acos"
 
 
-class Acosh(FloatUnary):
+class Acosh(Transcendental):
     name = "math.acosh"
 
 
-class Asin(FloatUnary):
+class Asin(Transcendental):
     name = "math.asin"
 
 
-class Asinh(FloatUnary):
+class Asinh(Transcendental):
     name = "math.asinh"
 
 
-class Atan(FloatUnary):
+class Atan(Transcendental):
     name = "math.atan"
 
 
-class Atanh(FloatUnary):
+class Atanh(Transcendental):
     name = "math.atanh"
 
 
-class Cbrt(FloatUnary):
+class Cbrt(Transcendental):
     name = "math.cbrt"
 
 
@@ -52,31 +56,31 @@ class Ceil(FloatUnary):
     name = "math.ceil"
 
 
-class Cos(FloatUnary):
+class Cos(Transcendental):
     name = "math.cos"
 
 
-class Cosh(FloatUnary):
+class Cosh(Transcendental):
     name = "math.cosh"
 
 
-class Erf(FloatUnary):
+class Erf(Transcendental):
     name = "math.erf"
 
 
-class Erfc(FloatUnary):
+class Erfc(Transcendental):
     name = "math.erfc"
 
 
-class Exp(FloatUnary):
+class Exp(Transcendental):
     name = "math.exp"
 
 
-class Exp2(FloatUnary):
+class Exp2(Transcendental):
     name = "math.exp2"
 
 
-class ExpM1(FloatUnary):
+class ExpM1(Transcendental):
     name = "math.expm1"
 
 
@@ -84,19 +88,19 @@ class Floor(FloatUnary):
     name = "math.floor"
 
 
-class Log(FloatUnary):
+class Log(Transcendental):
     name = "math.log"
 
 
-class Log10(FloatUnary):
+class Log10(Transcendental):
     name = "math.log10"
 
 
-class Log1p(FloatUnary):
+class Log1p(Transcendental):
     name = "math.log1p"
 
 
-class Log2(FloatUnary):
+class Log2(Transcendental):
     name = "math.log2"
 
 
@@ -110,25 +114,27 @@ class RoundEven(FloatUnary):
 
 class Rsqrt(FloatUnary):
     name = "math.rsqrt"
+    work = "root"
 
 
-class Sin(FloatUnary):
+class Sin(Transcendental):
     name = "math.sin"
 
 
-class Sinh(FloatUnary):
+class Sinh(Transcendental):
     name = "math.sinh"
 
 
 class Sqrt(FloatUnary):
     name = "math.sqrt"
+    work = "root"
 
 
-class Tan(FloatUnary):
+class Tan(Transcendental):
     name = "math.tan"
 
 
-class Tanh(FloatUnary):
+class Tanh(Transcendental):
     name = "math.tanh"
 
 
@@ -138,6 +144,7 @@ class Trunc(FloatUnary):
 
 class Atan2(FloatBinary):
     name = "math.atan2"
+    work = "compound"
 
 
 class CopySign(FloatBinary):
@@ -146,6 +153,7 @@ class CopySign(FloatBinary):
 
 class PowF(FloatBinary):
     name = "math.powf"
+    work = "compound"
 
 
 class AbsI(IntegerUnary):
@@ -166,6 +174,7 @@ class Ctpop(IntegerUnary):
 
 class IPowI(IntegerBinary):
     name = "math.ipowi"
+    work = "compound"
     may_trap = True  # Zero to a negative power divides by zero.
 
 
@@ -192,7 +201,7 @@ class IsNormal(_Classification):
     name = "math.isnormal"
 
 
-class SinCos(FloatUnary):
+class SinCos(Transcendental):
     name = "math.sincos"
     result_count = 2
 
@@ -220,6 +229,7 @@ class ClampF(Elementwise):
 
 class FPowI(FloatBinary):
     name = "math.fpowi"
+    work = "compound"
     syntax = f"$lhs, $rhs{FAST_MATH} $attrs : $type(lhs, result), $type(rhs)"
 
     def check(self) -> None:

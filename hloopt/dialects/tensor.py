@@ -114,6 +114,7 @@ class FromElements(Op):
 
 class Extract(Op):
     name = "tensor.extract"
+    work = "load"
     syntax = "$tensor[$indices] $attrs : $type(tensor)"
     tensor = Operand()
     indices = Operands()

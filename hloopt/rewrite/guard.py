@@ -2,7 +2,7 @@
 
 A program's cost is the sum of its ops', and a natural number. From most to least significant:
 
-1. arithmetic;
+1. arithmetic, weighed by `analysis.cost`;
 2. elements written by anything but a pad;
 3. elements written by pads, which therefore sink towards the program's results;
 4. dimensions of the results of arithmetic, so that they shed those of size one;
@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from hloopt.analysis.cost import elements, flops
+from hloopt.analysis.cost import elements, flops, instructions
 from hloopt.core.nodes import Form, Op, Value, loose_value
 from hloopt.rewrite.builder import Builder
 
@@ -24,8 +24,6 @@ _DIGIT = 192
 """Bits in each part of the cost: more than any sum of them can fill."""
 _ONE_OP = 1 << _DIGIT
 
-_SLOW = dict.fromkeys(("divide", "remainder", "sqrt", "rsqrt"), 4) | {"power": 32}
-_SLOW |= dict.fromkeys(("exponential", "log", "tanh", "logistic", "sine", "cosine"), 16)
 _INTRICACY = {"broadcast_in_dim": 1, "transpose": 2}
 
 
@@ -41,7 +39,7 @@ def _tensor_cost(form: Form) -> int:
     op: Any = form.make([loose_value(type_) for type_ in form.operand_types])
     name = op.name.partition(".")[2]
     written = sum(map(elements, op.results))
-    arithmetic = flops(op) * _SLOW.get(name, 1)
+    arithmetic = flops(op) * instructions(op)
     moved, padded = 2 * written, 0
     if name == "reduce":  # A sum of n numbers takes n - 1 additions, however it is split.
         arithmetic = max(written, arithmetic - written)

@@ -1,9 +1,15 @@
-"""FLOPs and bytes."""
+"""Time, FLOPs and bytes."""
+
+import importlib
+import pkgutil
 
 import pytest
 from programs import from_example
 
-from hloopt.analysis.cost import Cost, cost_of
+import hloopt
+from hloopt import dialects
+from hloopt.analysis.cost import INSTRUCTIONS, Cost, cost_of, instructions
+from hloopt.core.nodes import OP_CLASSES
 from hloopt.driver.execute import load
 
 MATMUL = """
@@ -37,3 +43,23 @@ func.func private @once(%a: memref<2x3xf32>, %b: memref<3x4xf32>, %c: memref<2x4
 )
 def test_cost(example, flops, bytes_):
     assert cost_of(load(from_example(example))) == Cost(flops, bytes_)
+
+
+def test_every_op_names_a_class_of_work_that_has_a_price():
+    for dialect in pkgutil.iter_modules(dialects.__path__):
+        importlib.import_module(f"hloopt.dialects.{dialect.name}")
+    assert {kind.work for kind in OP_CLASSES.values()} == set(INSTRUCTIONS)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        *(f"{name}(f32[3])" for name in ("exponential", "log", "tanh", "sine", "sqrt", "floor")),
+        *(f"{name}(f32[3], f32[3])" for name in ("divide", "remainder", "power", "atan2", "add")),
+    ],
+)
+def test_an_op_costs_what_it_is_lowered_to(example):
+    source = from_example(example)
+    lowered = hloopt.optimize(source, "--convert-stablehlo-to-linalg")
+    before, after = (max(map(instructions, load(text).descendants())) for text in (source, lowered))
+    assert before == after

@@ -69,6 +69,7 @@ class BroadcastAnd(BroadcastBinary):
 
 class BroadcastAtan2(BroadcastBinary):
     name = "chlo.broadcast_atan2"
+    work = "compound"
     plain = hlo.Atan2
 
 
@@ -79,6 +80,7 @@ class BroadcastComplex(BroadcastBinary):
 
 class BroadcastDivide(BroadcastBinary):
     name = "chlo.broadcast_divide"
+    work = "division"
     plain = hlo.Divide
 
 
@@ -104,11 +106,13 @@ class BroadcastOr(BroadcastBinary):
 
 class BroadcastPower(BroadcastBinary):
     name = "chlo.broadcast_power"
+    work = "compound"
     plain = hlo.Power
 
 
 class BroadcastRemainder(BroadcastBinary):
     name = "chlo.broadcast_remainder"
+    work = "remainder"
     plain = hlo.Remainder
 
 
@@ -144,11 +148,13 @@ class BroadcastNextAfter(BroadcastBinary):
 
 class BroadcastPolygamma(BroadcastBinary):
     name = "chlo.broadcast_polygamma"
+    work = "compound"
     plain = Polygamma
 
 
 class BroadcastZeta(BroadcastBinary):
     name = "chlo.broadcast_zeta"
+    work = "compound"
     plain = Zeta
 
 

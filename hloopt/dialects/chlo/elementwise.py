@@ -18,6 +18,7 @@ class ChloOp(HloOp):
 class Unary(ChloOp, hlo.Unary):
     syntax = "$operand $attrs : $type(operand) -> $type(result)"
     takes = "fc"
+    work = "transcendental"
 
 
 class Binary(ChloOp, hlo.Binary):
@@ -60,6 +61,7 @@ class BesselI1e(Unary):
 
 class Conj(Unary):
     name = "chlo.conj"
+    work = "simple"
 
 
 class Cosh(Unary):
@@ -72,6 +74,7 @@ class Sinh(Unary):
 
 class Square(Unary):
     name = "chlo.square"
+    work = "simple"
 
 
 class Tan(Unary):
@@ -80,6 +83,7 @@ class Tan(Unary):
 
 class Digamma(Unary):
     name = "chlo.digamma"
+    work = "compound"
     takes = "f"
 
 
@@ -100,23 +104,27 @@ class Erfc(Unary):
 
 class Lgamma(Unary):
     name = "chlo.lgamma"
+    work = "compound"
     takes = "f"
 
 
 class IsInf(Unary):
     name = "chlo.is_inf"
+    work = "simple"
     takes = "f"
     gives = "boolean"
 
 
 class IsNegInf(Unary):
     name = "chlo.is_neg_inf"
+    work = "simple"
     takes = "f"
     gives = "boolean"
 
 
 class IsPosInf(Unary):
     name = "chlo.is_pos_inf"
+    work = "simple"
     takes = "f"
     gives = "boolean"
 
@@ -127,10 +135,12 @@ class NextAfter(Binary):
 
 class Polygamma(Binary):
     name = "chlo.polygamma"
+    work = "compound"
 
 
 class Zeta(Binary):
     name = "chlo.zeta"
+    work = "compound"
 
 
 class Mulhi(Binary):

@@ -155,6 +155,7 @@ class _Storing(Op):
 
 class Load(_Access):
     name = "memref.load"
+    work = "load"
     syntax = "$memref[$indices] $attrs : $type(memref)"
     nontemporal = Prop(BOOL, False, elide=True)
     alignment = optional(INT)

@@ -73,6 +73,7 @@ class Transcendental(Unary):
 
     rounds_freely = True
     takes = "fcq"
+    work = "transcendental"
     result_accuracy = optional(RESULT_ACCURACY)
 
     def constrain(self) -> None:
@@ -122,6 +123,7 @@ class Logistic(Transcendental):
 
 class Rsqrt(Transcendental):
     name = "stablehlo.rsqrt"
+    work = "root"
 
 
 class Sine(Transcendental):
@@ -130,6 +132,7 @@ class Sine(Transcendental):
 
 class Sqrt(Transcendental):
     name = "stablehlo.sqrt"
+    work = "root"
 
 
 class Tan(Transcendental):
@@ -265,23 +268,27 @@ class Subtract(Binary):
 
 class Divide(Binary):
     name = "stablehlo.divide"
+    work = "division"
     takes = "iufcq"
 
 
 class Remainder(Binary):
     name = "stablehlo.remainder"
+    work = "remainder"
     takes = "iufcq"
 
 
 class Power(Binary):
     name = "stablehlo.power"
     rounds_freely = True
+    work = "compound"
     takes = "iufcq"
 
 
 class Atan2(Binary):
     name = "stablehlo.atan2"
     rounds_freely = True
+    work = "compound"
     takes = "fcq"
 
 

@@ -75,6 +75,7 @@ class _Gathering(HloOp):
 
 class Gather(_Gathering, DataMovement):
     name = "stablehlo.gather"
+    work = "gather"
     slice_sizes = Prop(INTS)
 
     def infer(self) -> Sequence[Type]:

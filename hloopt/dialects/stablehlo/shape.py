@@ -224,6 +224,7 @@ def padded_shape(shape: Sequence[int], *amounts: Sequence[int]) -> list[int]:
 
 class Pad(DataMovement):
     name = "stablehlo.pad"
+    work = "load"
     syntax = (
         "$operand, $padding_value, low = $edge_padding_low, high = $edge_padding_high,"
         " interior = $interior_padding $attrs : $signature"

@@ -5,6 +5,7 @@ from enum import Enum
 from math import prod
 from typing import NamedTuple
 
+from hloopt.analysis.cost import instructions
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
 from hloopt.core.attribute_names import FUSION
@@ -13,17 +14,6 @@ from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 
 VIEWS = (hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose, hlo.Slice, hlo.Reverse)
-_WORK: dict[type[Op], int] = {
-    hlo.Divide: 6,
-    hlo.Sqrt: 8,
-    hlo.Rsqrt: 12,
-    hlo.Remainder: 40,
-    hlo.Power: 60,
-    hlo.Atan2: 60,
-    hlo.Gather: 4,
-    hlo.Pad: 2,
-}
-_TRANSCENDENTAL_WORK = 16
 _MOST_PIECES = 4
 """A concatenation that is read lazily tests for each piece in turn."""
 
@@ -100,8 +90,7 @@ class Nodes:
         kind = _kind(op)
         if kind is None:
             return None
-        default = _TRANSCENDENTAL_WORK if isinstance(op, hlo.Transcendental) else 1
-        work = 0 if kind is Kind.FREE else _WORK.get(type(op), default)
+        work = 0 if kind is Kind.FREE else instructions(op)
         reduces = (op.args[0].shape, op.dimensions) if isinstance(op, hlo.Reduce) else None
         return Node(kind, work, 1, tuple(_reads(op)), reduces)
 

@@ -5,15 +5,13 @@ from functools import cached_property
 from math import lcm, prod
 
 from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.cost import body_instructions
 from hloopt.analysis.loops import blocks_of, divided_dims
 from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, tensor
-
-_WORK = {"math": 14, "arith.divf": 5, "tensor.extract": 2}
-"""Vector instructions, by op or dialect, where that is not one."""
 
 
 def bytes_in(value: Value) -> int:
@@ -34,8 +32,7 @@ class Member:
         """Vector instructions, times their lanes."""
         if self.contraction:
             return prod(self.sizes) * (0.5 if self.contraction.count(self.contraction.m) > 2 else 2)
-        names = [op.name for op in self.op.descendants()]
-        body = sum(_WORK.get(name) or _WORK.get(name.partition(".")[0], 1) for name in names)
+        body = body_instructions(self.op)
         return prod(self.sizes) * (body + 2 * sum(value.rank > 0 for value in self.op.args))
 
     def axes(self) -> list["Axis"]:

@@ -4,6 +4,7 @@ from math import ceil, prod
 from typing import NamedTuple
 
 from hloopt.analysis.combiners import combiners_of
+from hloopt.analysis.cost import body_instructions
 from hloopt.analysis.loops import divided_dims
 from hloopt.core import types
 from hloopt.core.affine import Expr
@@ -13,7 +14,7 @@ from hloopt.targets.target import Target
 
 WIDEST_STRIDE = 4
 """Up to this, a wide access and a shuffle beat a gather."""
-_MOST_OPS = 48
+_MOST_INSTRUCTIONS = 64
 """A body is unrolled only while it stays this small."""
 
 
@@ -39,7 +40,7 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
     ]
     lanes = target.vector_bits // max([16, *(types.bit_width(value.type) for value in values)])
     places = [place.offset for place in (*body.loads.values(), *body.stores)]
-    work = sum(8 if op.name.startswith("math.") else 1 for op in body.op.descendants())
+    work = body_instructions(body.op)
     summed = prod(size for size, reduces in zip(body.sizes, body.reductions) if reduces)
 
     def cost(loop: int) -> float:
@@ -65,7 +66,8 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
         return VectorPlan(None, 1, order)
     size = body.sizes[loop]
     # Several accumulators hide the latency of a reduction; elsewhere only the loop's is saved.
-    most = min(4 if summed > 1 else 2, max(1, _MOST_OPS // work), max(1, 8 // len(body.stores)))
+    room = min(_MOST_INSTRUCTIONS // work, 8 // len(body.stores))
+    most = min(4 if summed > 1 else 2, room)
     widths = [lanes * count for count in (4, 2) if count <= most]
     width = next((w for w in widths if size % w == 0 or size >= 4 * w), lanes)
     return VectorPlan(loop, min(width, 1 << (size - 1).bit_length()), order)
