@@ -1,21 +1,88 @@
-"""The bias and ReLU after a product, which a microkernel can apply while it is in registers."""
+"""The elementwise op after a reduction, which can be applied while the totals are in registers.
 
-from math import copysign
+A GPU's thread runs any such op. A CPU's microkernel takes only a bias and a ReLU.
+"""
+
+from collections.abc import Container
+from math import copysign, prod
 from typing import NamedTuple
 
-from hloopt.analysis.aliases import base_of
+from hloopt.analysis.aliases import base_of, fill_before
 from hloopt.analysis.contraction import Contraction
+from hloopt.analysis.loops import covers
 from hloopt.analysis.strides import address, is_regular
+from hloopt.core import affine
 from hloopt.core.affine import Expr
-from hloopt.core.nodes import Value
+from hloopt.core.nodes import READS, WRITES, Op, Value
 from hloopt.dialects import arith, linalg, memref
 
 
 class Epilogue(NamedTuple):
-    op: linalg.Generic
+    op: linalg.Structured
     relu: bool
     places: list[tuple[Value, Expr]]
     """Its output, and any bias, with their addresses in the contraction's loops."""
+
+
+def pointwise_consumer(producer: linalg.Structured) -> tuple[linalg.Structured, list[Expr]] | None:
+    """The next op on buffers, if each of its points needs just one finished point of `producer`;
+    and each of its loops, in those of `producer`."""
+    op = producer.following
+    while op and not (op.regions or op.effects & (READS | WRITES) or op.may_trap):
+        op = op.following
+    if not isinstance(op, linalg.Structured) or "reduction" in op.iterator_types:
+        return None
+    written = set(producer.indexing_maps[len(producer.inputs) :])
+    read = {index for value, index in zip(op.args, op.indexing_maps) if value in producer.outputs}
+    if len(written) != 1 or len(read) != 1 or not all(map(is_regular, op.args)):
+        return None
+    total, index, sizes = producer.args[-1], read.pop(), op.loop_sizes()
+    if not covers(total, index) or prod(sizes) != prod(total.shape) or _interferes(producer, op):
+        return None
+    matched = dict(zip((expr.dim for expr in index.results), written.pop().results))
+    return op, [matched.get(loop, affine.constant(0)) for loop in range(len(sizes))]
+
+
+def _interferes(producer: linalg.Structured, op: linalg.Structured) -> bool:
+    """Whether `op` reaches the totals by another way, or writes what `producer` still reads."""
+    totals = set(map(base_of, producer.outputs))
+    read = set(map(base_of, (*producer.inputs, *producer.captures())))
+    others = [*(value for value in op.args if value not in producer.outputs), *op.captures()]
+    return (
+        not totals.isdisjoint(map(base_of, others))
+        or not read.isdisjoint(map(base_of, op.outputs))
+        or any(inner.effects & WRITES for inner in op.descendants())
+    )
+
+
+def is_temporary(buffer: Value, ops: Container[Op | None]) -> bool:
+    """Whether only these ops see it, so that it need not be stored if they are fused."""
+    users = [user for user in buffer.users if not isinstance(user, memref.Dealloc)]
+    return buffer.made_by(memref.Alloc) is not None and all(user in ops for user in users)
+
+
+def epilogue_of(c: Contraction) -> Epilogue | None:
+    """What follows a product, if a microkernel can apply it."""
+    if (consumer := pointwise_consumer(c.op)) is None:
+        return None
+    (op, loops), product = consumer, c.op.args[-1]
+    if len(op.outputs) != 1 or op.args.count(product) != 1 or product is op.args[-1]:
+        return None
+    total, result = op.block.args[op.args.index(product)], op.block.last.args[0]
+    value = relu_operand(result) or result
+    bias = addend(value, total)
+    if not is_temporary(product, [fill_before(c.op, product), c.op, op]):
+        return None
+    if value is not total and bias not in range(len(op.inputs)):
+        return None
+    places = [
+        (op.args[i], address(op.args[i], op.indexing_maps[i].results).substitute(loops))
+        for i in (-1, bias)
+        if i is not None
+    ]
+    in_rows = all(place.is_linear and place.coefficient(c.n) == 1 for _, place in places)
+    by_row = any(place.coefficient(loop) for _, place in places[1:] for loop in c.m)
+    return Epilogue(op, value is not result, places) if in_rows and not by_row else None
 
 
 def is_plus_zero(value: Value) -> bool:
@@ -23,54 +90,15 @@ def is_plus_zero(value: Value) -> bool:
     return bool(number == 0 and copysign(1, number) > 0)
 
 
-def epilogue_of(c: Contraction) -> Epilogue | None:
-    if (op := _only_reader(c)) is None:
+def relu_operand(value: Value) -> Value | None:
+    """The x of `max(x, 0)`."""
+    top = value.made_by(arith.MaximumF)
+    return top.args[is_plus_zero(top.lhs)] if top and any(map(is_plus_zero, top.args)) else None
+
+
+def addend(value: Value, scalar: Value) -> int | None:
+    """In a linalg body, the position of the operand that `value` adds to the argument `scalar`."""
+    if not isinstance(value.op, (arith.AddF, arith.AddI)) or value.op.args.count(scalar) != 1:
         return None
-    position = op.args.index(c.op.args[-1])
-    loops, body = _loops(c, op, position), _body(op, position)
-    if loops is None or body is None:
-        return None
-    bias, relu = body
-    places = [
-        (op.args[i], address(op.args[i], op.indexing_maps[i].results).substitute(loops))
-        for i in (-1, *bias)
-    ]
-    in_rows = all(place.is_linear and place.coefficient(c.n) == 1 for _, place in places)
-    by_row = any(place.coefficient(loop) for _, place in places[1:] for loop in c.m)
-    return Epilogue(op, relu, places) if in_rows and not by_row else None
-
-
-def _only_reader(c: Contraction) -> linalg.Generic | None:
-    """The next op, if the product is a temporary just for it, and it writes elsewhere."""
-    product, op = c.op.args[-1], c.op.following
-    while op is not None and not op.regions and (not op.effects or isinstance(op, memref.Alloc)):
-        op = op.following
-    if not isinstance(op, linalg.Generic) or len(op.outputs) != 1 or product not in op.inputs:
-        return None
-    users = [user for user in product.users if not isinstance(user, (linalg.Fill, memref.Dealloc))]
-    alone = product.made_by(memref.Alloc) and len(users) == 2
-    overwrites = base_of(op.args[-1]) in (base_of(c.op.args[c.a]), base_of(c.op.args[c.b]))
-    return op if alone and not overwrites and all(map(is_regular, op.args)) else None
-
-
-def _loops(c: Contraction, op: linalg.Generic, position: int) -> list[Expr] | None:
-    """Each of the op's loops as one of the contraction's, if it visits each element once."""
-    pairs = zip(op.indexing_maps[position].results, c.op.indexing_maps[-1].results)
-    moving = [(read.dim, written) for read, written in pairs if read.terms or written.terms]
-    matched, count = dict(moving), len(op.iterator_types)
-    if "reduction" in op.iterator_types or len(moving) != count or set(matched) != {*range(count)}:
-        return None
-    return [matched[loop] for loop in range(count)]
-
-
-def _body(op: linalg.Generic, position: int) -> tuple[list[int], bool] | None:
-    """The bias's position, if any, and whether there is a ReLU; None if the body does more."""
-    *inputs, _ = op.block.args
-    value, relu = op.block.last.args[0], False
-    if (top := value.made_by(arith.MaximumF)) and any(map(is_plus_zero, top.args)):
-        value, relu = top.args[is_plus_zero(top.args[0])], True
-    if value is inputs[position]:
-        return [], relu
-    total = value.made_by(arith.AddF)
-    others = [term for term in total.args if term is not inputs[position]] if total else []
-    return ([others[0].index], relu) if len(others) == 1 and others[0] in inputs else None
+    other = value.op.args[value.op.lhs is scalar]
+    return other.index if other.op is None and other.home is scalar.home else None

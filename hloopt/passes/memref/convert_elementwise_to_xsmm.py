@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from hloopt.core import types
 from hloopt.core.nodes import Value
-from hloopt.dialects import arith, linalg
+from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.passes.memref.matrices import replace_by_pointwise
-from hloopt.schedule.epilogues import is_plus_zero
+from hloopt.schedule.epilogues import is_plus_zero, relu_operand
 
 _BINARY = {"arith.addf": "add", "arith.subf": "sub", "arith.mulf": "mul", "arith.divf": "div"}
 
@@ -44,7 +44,6 @@ def _recognised(op: linalg.Structured) -> tuple[str, Sequence[Value]]:
     if value.op is not None and value.op.parent is op.block:
         if value.op.name in _BINARY:
             return _BINARY[value.op.name], value.op.args
-        others = [scalar for scalar in value.op.args if not is_plus_zero(scalar)]
-        if isinstance(value.op, arith.MaximumF) and len(others) == 1:
-            return "relu", others
+        if operand := relu_operand(value):
+            return "relu", [operand]
     return "identity", [value]

@@ -14,6 +14,7 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.shapes import blank, dim_sizes
 from hloopt.rewrite.assumptions import REASSOC, granted
+from hloopt.schedule.epilogues import addend
 
 
 def run(module: Module, *, exact: bool) -> bool:
@@ -24,7 +25,7 @@ def run(module: Module, *, exact: bool) -> bool:
         if not _is_zero(op.outputs[0]) or (types.is_float(op.result.type) and not regroups):
             continue
         add = op.result.only_user
-        if isinstance(add, linalg.Structured) and (bias := _addend(add, op)) is not None:
+        if isinstance(add, linalg.Structured) and (bias := _bias(add, op)) is not None:
             _start_from(Builder.before(add), op, add.args[bias], add.indexing_maps[bias])
             add.replace(op.results)
             changed = True
@@ -36,25 +37,16 @@ def _is_zero(value: Value) -> bool:
     return bool(arith.constant_of(fill.inputs[0] if fill else value) == 0)
 
 
-def _addend(add: linalg.Structured, convolution: Op) -> int | None:
+def _bias(add: linalg.Structured, convolution: Op) -> int | None:
     """The position of the operand that an op adds to the result, if that is all it does."""
-    total, result = add.block.last.args[0].op, convolution.result
-    if (
-        len(add.results) != 1
-        or add.parent is not convolution.parent
-        or add.result.type is not result.type
-    ):
+    total, result = add.block.last.args[0], convolution.result
+    if add.parent is not convolution.parent or add.block.contents()[:-1] != [total.op]:
         return None
-    if not isinstance(total, (arith.AddF, arith.AddI)) or add.block.contents()[:-1] != [total]:
+    if len(add.results) != 1 or add.result.type is not result.type:
         return None
-    own = add.args.index(result) if result in add.args else None
-    others = [
-        scalar.index for scalar in total.args if scalar in add.block.args and scalar.index != own
-    ]
-    if own is None or add.block.args[own] not in total.args or len(others) != 1:
-        return None
+    own = add.args.index(result)
     plain = add.indexing_maps[own] == add.indexing_maps[-1] == Map.identity(result.rank)
-    return others[0] if plain else None
+    return addend(total, add.block.args[own]) if plain else None
 
 
 def _start_from(b: Builder, op: linalg.Convolution, bias: Value, index: Map) -> None:

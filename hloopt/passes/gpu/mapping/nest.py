@@ -8,11 +8,13 @@ from hloopt.analysis.aliases import fill_before
 from hloopt.analysis.combiners import combiners_of
 from hloopt.analysis.loops import covers
 from hloopt.analysis.strides import address, is_regular
-from hloopt.core.nodes import WRITES, Op, Value
+from hloopt.core.affine import Expr
+from hloopt.core.nodes import Op, Value
 from hloopt.dialects import linalg, memref
-from hloopt.emit import Builder, Index
+from hloopt.emit import Builder
 from hloopt.passes.gpu.buffers import accesses, root_of
 from hloopt.passes.gpu.mapping.grid import Point
+from hloopt.schedule.epilogues import is_temporary, pointwise_consumer
 
 
 class ThreadWork:
@@ -40,7 +42,7 @@ class ThreadWork:
         self.absorbed: list[Op] = [op]
         """The ops whose work it does."""
         self._fills: dict[int, Value] = {}
-        self._epilogue: ThreadWork | None = None
+        self._epilogue: tuple[ThreadWork, list[Expr]] | None = None
         self._unstored: list[Value] = []
 
     def count(self, loops: Sequence[int]) -> int:
@@ -73,43 +75,20 @@ class ThreadWork:
             if fill := fill_before(op, buffer):
                 self._fills[at] = fill.inputs[0]
                 self.absorbed.append(fill)
-        after = op.following
-        while after and not (after.regions or after.effects & WRITES or after.may_trap):
-            after = after.following
-        if isinstance(after, linalg.Structured) and self._can_finish_with(after, [*whole.values()]):
-            self._epilogue = ThreadWork(self.b.move_before(after), after, self._on_host)
+        if len(whole) == len(self.outputs) and (consumer := pointwise_consumer(op)):
+            after, loops = consumer
+            self._epilogue = ThreadWork(self.b.move_before(after), after, self._on_host), loops
             self.absorbed.append(after)
-            self._unstored = [
-                buffer
-                for buffer in whole.values()
-                if buffer.made_by(memref.Alloc)
-                and all(u in self.absorbed or isinstance(u, memref.Dealloc) for u in buffer.users)
-            ]
-
-    def _can_finish_with(self, other: linalg.Structured, totals: list[Value]) -> bool:
-        """Whether each point of `other` needs just one of our points, and disturbs no other."""
-        maps = {f for value, f in zip(other.args, other.indexing_maps) if value in totals}
-        if len(maps) != 1 or len(totals) < len(self.outputs) or "reduction" in other.iterator_types:
-            return False
-        same_place = len(set(self.op.indexing_maps[self.outputs.start :])) == 1
-        one_to_one = covers(totals[0], maps.pop()) and prod(other.loop_sizes()) == self.points
-        ours = list(accesses(self.op))
-        written = {root for root, writes in ours if writes}
-        direct = sum(value in totals for value in other.args)
-        read = {root for root, _ in ours} - written
-        return (
-            same_place
-            and one_to_one
-            and direct == sum(root in written for root, _ in accesses(other))
-            and not any(writes and root in read for root, writes in accesses(other))
-        )
+            self._unstored = [total for total in op.outputs if is_temporary(total, self.absorbed)]
 
     # One point
 
-    def _place(self, operand: int, point: Point) -> list[Value]:
+    def _evaluate(self, exprs: Sequence[Expr], point: Point) -> list[Value]:
         counters = [point.get(loop, 0) for loop in range(len(self.sizes))]
-        index = self.op.indexing_maps[operand].results
-        return [self.b.index(self.b.evaluate(expr, counters)) for expr in index]
+        return [self.b.index(self.b.evaluate(expr, counters)) for expr in exprs]
+
+    def _place(self, operand: int, point: Point) -> list[Value]:
+        return self._evaluate(self.op.indexing_maps[operand].results, point)
 
     def read(self, operand: int, point: Point) -> Value:
         value = self.op.args[operand]
@@ -144,11 +123,9 @@ class ThreadWork:
         for at, total in zip(self.outputs, totals):
             if (buffer := self.op.args[at]) not in self._unstored:
                 self.b.add(memref.Store.build(total, buffer, self._place(at, point)))
-        if (after := self._epilogue) is not None:
+        if self._epilogue:
+            after, loops = self._epilogue
             held = dict(zip(self.op.outputs, totals))
             known = {at: held[value] for at, value in enumerate(after.op.args) if value in held}
-            theirs: dict[int, Index] = dict.fromkeys(range(len(after.sizes)), 0)
-            index = after.op.indexing_maps[min(known)].results
-            for expr, value in zip(index, self._place(self.outputs.start, point)):
-                theirs |= {} if expr.dim is None else {expr.dim: value}
+            theirs = dict(enumerate(self._evaluate(loops, point)))
             after.finish(theirs, after.step(theirs, known))
