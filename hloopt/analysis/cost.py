@@ -73,6 +73,14 @@ def _convolution(op: Any) -> int:
     return int(2 * elements(op.result) * taps)
 
 
+def _reduce_window(op: Any) -> int:
+    """A running reduction takes one step for each axis. Without its body, an op is not one."""
+    from hloopt.analysis.running_reductions import running_axes
+
+    steps = len(running_axes(op)) if op.regions else 0
+    return sum(map(elements, op.results)) * (steps or int(prod(op.window.sizes)))
+
+
 def _n_log_n(value: Value, length: int) -> int:
     return int(elements(value) * log2(max(1, length)))
 
@@ -82,7 +90,7 @@ _FLOPS: dict[str, Callable[[Any], int]] = {
     "dot_general": _dot,
     "convolution": _convolution,
     "reduce": lambda op: sum(map(elements, op.inputs)),
-    "reduce_window": lambda op: sum(map(elements, op.results)) * prod(op.window.sizes),
+    "reduce_window": _reduce_window,
     "select_and_scatter": lambda op: elements(op.args[1]) * prod(op.window.sizes),
     "scatter": lambda op: elements(op.args[-1]),
     "map": lambda op: elements(op.result),
@@ -91,6 +99,8 @@ _FLOPS: dict[str, Callable[[Any], int]] = {
     "cholesky": lambda op: elements(op.result) * op.result.shape[-1] // 3,
     "triangular_solve": lambda op: elements(op.result) * op.args[0].shape[-1],
 }
+_CHANGES_WIDTH = {"arith.extf", "arith.truncf"}
+"""These are how a narrow float is read and written, and no part of a product's arithmetic."""
 _READS_WHAT_IT_WRITES = {"slice", "dynamic_slice", "gather"}
 _NO_TRAFFIC = {"reshape", "return", "optimization_barrier", "while", "if", "case", "composite"}
 
@@ -104,7 +114,7 @@ def flops(op: Any) -> int:
         return prod(max(0, size) for size in op.loop_sizes()) * sum(map(flops, op.block))
     if dialect == "xsmm" and name.endswith("gemm"):
         return 2 * elements(op.a) * int(max(0, op.c.shape[1]))
-    if dialect in ("arith", "math", "complex"):
+    if dialect in ("arith", "math", "complex") and op.name not in _CHANGES_WIDTH:
         is_arithmetic = op.args and op.results and types.kind_of(op.result.type) in ("f", "c")
         return elements(op.result) * (1 + (name == "fma")) if is_arithmetic else 0
     is_elementwise = dialect in ("stablehlo", "chlo") and hasattr(op, "result_element")

@@ -26,6 +26,22 @@ func.func private @once(%a: memref<2x3xf32>, %b: memref<3x4xf32>, %c: memref<2x4
   linalg.matmul ins(%a, %b : memref<2x3xf32>, memref<3x4xf32>) outs(%c : memref<2x4xf32>)
   return
 }"""
+WIDENING_MATMUL = """
+func.func @main(%a: memref<2x3xbf16>, %b: memref<3x4xbf16>, %c: memref<2x4xf32>) {
+  linalg.matmul ins(%a, %b : memref<2x3xbf16>, memref<3x4xbf16>) outs(%c : memref<2x4xf32>)
+  return
+}"""
+WINDOW_SUM = """
+func.func @main(%x: tensor<3x101xf32>) -> tensor<3x101xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %sums = "stablehlo.reduce_window"(%x, %zero) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %sum = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %sum : tensor<f32>
+  }) {window_dimensions = array<i64: 1, 101>, padding = dense<[[0, 0], EDGES]> : tensor<2x2xi64>}
+    : (tensor<3x101xf32>, tensor<f32>) -> tensor<3x101xf32>
+  return %sums : tensor<3x101xf32>
+}"""
 
 
 @pytest.mark.parametrize(
@@ -39,6 +55,9 @@ func.func private @once(%a: memref<2x3xf32>, %b: memref<3x4xf32>, %c: memref<2x4
         ("if_(i1[()], lambda: f32[3], lambda: -f32[3])", 3, 24),
         ("loop(10, lambda i, x: -x, f32[3])", 10 * (3 + 1 + 1), 10 * (24 + 12 + 9)),
         (MATMUL, 5 * 48, 5 * 104),
+        (WIDENING_MATMUL, 48, 68),
+        (WINDOW_SUM.replace("EDGES", "[100, 0]"), 303, 2428),
+        (WINDOW_SUM.replace("EDGES", "[50, 50]"), 303 * 101, 2428),
     ],
 )
 def test_cost(example, flops, bytes_):
