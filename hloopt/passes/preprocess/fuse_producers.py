@@ -11,13 +11,14 @@ to it. That count is what keeps a chain of stencils from growing exponentially.
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from hloopt.analysis import remarks
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.schedule.fusion.nodes import Kind, Node, Nodes, Reads, follow, is_free, size_of
-from hloopt.schedule.fusion.outline import Outliner
+from hloopt.schedule.fusion.outline import Fusion, fuse
 
 # Costs are in vector instructions for one element.
 _TRAFFIC = 3
@@ -48,25 +49,11 @@ class _Demand:
 
 
 def run(module: Module, *, duplicate: bool) -> bool:
-    nodes = Nodes(module)
-    outliner, changed = Outliner(module, nodes), False
-    for block in list(outliner.blocks()):
-        groups = [group for group in _groups(block, nodes, duplicate) if len(group.ops) > 1]
-        for group in groups:
-            root = group.ops[0]
-            root.replace(outliner.outline(group.ops[::-1], root.results, group.kind).results)
-        absorbed = {op for group in groups for op in group.ops[1:]}
-        for op in reversed(block):
-            if op in absorbed and not op.result.used:
-                op.remove()
-        changed |= bool(groups)
-    if changed:
-        outliner.drop_unused()
-    return changed
+    return fuse(module, partial(producer_fusions, duplicate=duplicate))
 
 
-def _groups(block: Block, nodes: Nodes, duplicate: bool) -> list[_Group]:
-    """The groups, last first: a root is in no other group, unless it is free."""
+def producer_fusions(block: Block, nodes: Nodes, duplicate: bool) -> list[Fusion]:
+    """Last first: a root is in no other fusion, unless it is free."""
     demands: dict[Value, _Demand] = {}
     groups: list[_Group] = []
 
@@ -94,7 +81,7 @@ def _groups(block: Block, nodes: Nodes, duplicate: bool) -> list[_Group]:
             wanted.stored |= step is None
             for group, reads in joins.items() if step else ():
                 wanted.reads.setdefault(group, {}).update(follow(reads, step or {}))
-    return groups
+    return [(g.kind, g.ops[::-1], g.ops[0].results) for g in groups if len(g.ops) > 1]
 
 
 def _free_ops_around(block: Block, nodes: Nodes) -> list[Op]:

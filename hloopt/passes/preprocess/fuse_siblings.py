@@ -2,12 +2,9 @@
 # summary = "Fuse loops over one shape: siblings that share an input, and the steps of a row."
 # stage = "preprocess"
 # ///
-"""Softmax, a normalisation or an optimiser's update each become one function.
+"""Softmax, a normalisation or an optimiser's update each become one function."""
 
-A group moves down to its last member. It stops growing at the first outside use of one of its
-results, so no use is ever passed and no cycle can form.
-"""
-
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import prod
 
@@ -16,8 +13,9 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
+from hloopt.schedule.fusion.growth import grow_groups
 from hloopt.schedule.fusion.nodes import Kind, Node, Nodes, Reads, size_of
-from hloopt.schedule.fusion.outline import Outliner
+from hloopt.schedule.fusion.outline import Fusion, fuse
 
 _MOST_MEMBERS = 8
 """More would stream more arrays at once than a prefetcher follows."""
@@ -28,7 +26,6 @@ class _Group:
     shape: Shape
     reduced: tuple[int, ...] | None = None
     ops: list[Op] = field(default_factory=list)
-    open: bool = True
 
     @property
     def has_rows(self) -> bool:
@@ -42,53 +39,39 @@ class _Group:
 
 
 def run(module: Module) -> bool:
-    nodes = Nodes(module)
-    outliner, changed = Outliner(module, nodes), False
-    for block in list(outliner.blocks()):
-        for group in _groups(block, nodes):
-            inside = set(group.ops)
-            results = [result for op in group.ops for result in op.results]
-            outputs = [value for value in results if not inside.issuperset(value.users)]
-            call = outliner.outline(group.ops, outputs, Kind.GROUP)
-            for old, new in zip(outputs, call.results):
-                old.replace_uses(new)
-            if remarks.listening():
-                detail = f"{len(group.ops)} loops over {group.shape}, with {len(outputs)} results"
-                remarks.remark(call, "fuse-siblings", detail)
-            for op in reversed(group.ops):
-                op.remove()
-            changed = True
-    if changed:
-        outliner.drop_unused()
-    return changed
+    return fuse(module, sibling_fusions)
 
 
-def _groups(block: Block, nodes: Nodes) -> list[_Group]:
-    groups: list[_Group] = []
-    maker: dict[Value, _Group] = {}
+def sibling_fusions(block: Block, nodes: Nodes) -> list[Fusion]:
     reader: dict[Value, _Group] = {}
-    for op in block:
-        node, joined = nodes(op), None
-        if node is not None and (node.kind is Kind.LOOP or node.reduces):
-            shape, reduced = node.reduces or (op.result.shape, None)
-            streamed = [v for v, r in zip(op.args, node.reads) if v.shape == shape and _aligned(r)]
-            related = [*map(maker.get, op.args), *map(reader.get, streamed)]
-            joined = next((g for g in related if g and _fits(g, op, node, maker)), None)
-            if joined is None:
-                groups.append(joined := _Group(shape))
-            joined.ops.append(op)
-            joined.reduced = joined.reduced or reduced
-            reader.update(dict.fromkeys(streamed, joined))
-        for value in (*op.args, *(op.captures() if op.regions else ())):
-            if (source := maker.get(value)) and source is not joined:
-                source.open = False
-        if joined:
-            maker.update(dict.fromkeys(op.results, joined))
-    return [group for group in groups if len(group.ops) > 1]
+
+    def place(op: Op, maker: Mapping[Value, _Group]) -> _Group | None:
+        if (node := nodes(op)) is None or not (node.kind is Kind.LOOP or node.reduces):
+            return None
+        shape, reduced = node.reduces or (op.result.shape, None)
+        streamed = [v for v, r in zip(op.args, node.reads) if v.shape == shape and _aligned(r)]
+        related = [*map(maker.get, op.args), *map(reader.get, streamed)]
+        group = next((g for g in related if g and _fits(g, op, node, maker)), _Group(shape))
+        group.ops.append(op)
+        group.reduced = group.reduced or reduced
+        reader.update(dict.fromkeys(streamed, group))
+        return group
+
+    return [_fusion(group) for group in grow_groups(block, place) if len(group.ops) > 1]
 
 
-def _fits(group: _Group, op: Op, node: Node, maker: dict[Value, _Group]) -> bool:
-    if not group.open or len(group.ops) == _MOST_MEMBERS:
+def _fusion(group: _Group) -> Fusion:
+    inside = set(group.ops)
+    results = [result for op in group.ops for result in op.results]
+    outputs = [value for value in results if not inside.issuperset(value.users)]
+    if remarks.listening():
+        detail = f"{len(group.ops)} loops over {group.shape}, with {len(outputs)} results"
+        remarks.remark(group.ops[-1], "fuse-siblings", detail)
+    return Kind.GROUP, group.ops, outputs
+
+
+def _fits(group: _Group, op: Op, node: Node, maker: Mapping[Value, _Group]) -> bool:
+    if group.ops[0].result not in maker or len(group.ops) == _MOST_MEMBERS:
         return False
     inner = [reads for value, reads in zip(op.args, node.reads) if maker.get(value) is group]
     if not all(map(_aligned, inner)):

@@ -6,12 +6,9 @@
 # options.order = { default = "nm", choices = ["nm", "mn"], help = "Which of a contraction's tile loops is outermost." }
 # ///
 """An op joins the groups that make its operands, as long as they still have axes in common
-that are worth cutting. So a dot, a softmax and another dot can share tiles of rows.
+that are worth cutting. So a dot, a softmax and another dot can share tiles of rows."""
 
-A group moves down to its last member, and stops growing at the first outside use of a result.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import ceil
 
 from hloopt.analysis.strides import is_regular
@@ -20,6 +17,7 @@ from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.errors import Error
+from hloopt.schedule.fusion.growth import grow_groups
 from hloopt.schedule.packs import is_copy, lower_relayouts
 from hloopt.schedule.tiling.groups import Axis, Member, TileGroup, bytes_in, in_step
 from hloopt.schedule.tiling.loops import Cut, tile_ops
@@ -62,35 +60,23 @@ def _is_tileable(op: Op) -> bool:
 
 def _groups(block: Block, tiler: Tiler) -> list[TileGroup]:
     """In the order of their last members."""
-    groups: dict[TileGroup, None] = {}
-    growing: dict[Value, TileGroup] = {}
     members: dict[Op | None, Member] = {
         op: Member(op) for op in block if isinstance(op, linalg.Generic) and _is_tileable(op)
     }
+    packs = {op: member for op, member in members.items() if _is_pack(member, members)}
 
-    def close(values: list[Value]) -> None:
-        for group in filter(None, [growing.get(value) for value in values]):
-            for result in (result for member in group.members for result in member.op.results):
-                growing.pop(result, None)
+    def place(op: Op, makers: Mapping[Value, TileGroup]) -> TileGroup | None:
+        group = TileGroup.of(members[op]) if op in members else None
+        if group is None or op in packs:
+            return group
+        group.packs = [packs[value.op] for value in op.args if value.op in packs]
+        for producer in dict.fromkeys(makers.get(v) for v in op.args if v.op not in packs):
+            if producer and not group.overwrites_input_of(producer):
+                merged = producer.joined(group)
+                group = merged if tiler.gains(merged, (producer, group)) else group
+        return group
 
-    for op in block:
-        close(op.captures() if op.regions else [])
-        if (member := members.get(op)) is None or _is_pack(member, members):
-            close(list(op.args))
-            groups.update({TileGroup.of(member): None} if member else {})
-            continue
-        group = TileGroup.of(member)
-        makers = filter(None, [members.get(value.op) for value in op.args])
-        group.packs = [maker for maker in makers if _is_pack(maker, members)]
-        for producer in dict.fromkeys(filter(None, map(growing.get, op.args))):
-            merged = producer.joined(group)
-            close([producer.members[0].op.result])
-            if tiler.gains(merged, (producer, group)) and not group.overwrites_input_of(producer):
-                del groups[producer]
-                group = merged
-        groups[group] = None
-        growing.update({result: group for one in group.members for result in one.op.results})
-    return list(groups)
+    return grow_groups(block, place)
 
 
 def _is_pack(member: Member, members: dict[Op | None, Member]) -> bool:

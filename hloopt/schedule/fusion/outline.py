@@ -1,6 +1,6 @@
 """Turning groups of ops into calls of private functions, one function for equal groups."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from hloopt.analysis.structural_keys import Structures
@@ -15,6 +15,27 @@ from hloopt.schedule.fusion.nodes import Kind, Nodes
 
 Reference = tuple[int, int]
 """Result j of step i, or with i = -1 parameter j."""
+Fusion = tuple[Kind, Sequence[Op], Sequence[Value]]
+"""Its kind, its ops in order, and the results that its call gives."""
+
+
+def fuse(module: Op, choose: Callable[[Block, Nodes], list[Fusion]]) -> bool:
+    """Replace the fusions that are chosen in each block with calls."""
+    nodes = Nodes(module)
+    outliner, changed = _Outliner(module, nodes), False
+    for block in list(outliner.blocks()):
+        absorbed: set[Op] = set()
+        for kind, ops, outputs in choose(block, nodes):
+            for old, new in zip(outputs, outliner.outline(ops, outputs, kind).results):
+                old.replace_uses(new)
+            absorbed.update(ops)
+        for op in reversed(block):
+            if op in absorbed and not any(result.used for result in op.results):
+                op.remove()
+        changed |= bool(absorbed)
+    if changed:
+        outliner.drop_unused()
+    return changed
 
 
 class ListedOp(NamedTuple):
@@ -24,7 +45,7 @@ class ListedOp(NamedTuple):
     operands: tuple[Reference, ...]
 
 
-class Outliner:
+class _Outliner:
     def __init__(self, module: Op, nodes: Nodes) -> None:
         self._module, self._fusions = module, nodes.fusions
         self._names = Namer(symbol_table(module))
@@ -40,7 +61,7 @@ class Outliner:
                         yield from (block for region in op.regions for block in region)
 
     def outline(self, ops: Sequence[Op], outputs: Sequence[Value], kind: Kind) -> func.Call:
-        """Put a call that computes `outputs` by `ops` after the last of them, and use it."""
+        """Put a call that computes `outputs` by `ops` after the last of them."""
         if not self._indexed:
             self._index_existing()
         listing = _Listing(self._fusions, self._structures)

@@ -84,6 +84,10 @@ class TileGroup:
         return TileGroup([member], member.axes())
 
     @property
+    def ops(self) -> list[linalg.Structured]:
+        return [member.op for member in self.members]
+
+    @property
     def work(self) -> float:
         return sum(member.work for member in self.members)
 
@@ -91,27 +95,22 @@ class TileGroup:
     def contractions(self) -> list[tuple[Member, Contraction]]:
         return [(member, member.contraction) for member in self.members if member.contraction]
 
-    def is_internal(self, result: Value) -> bool:
-        ops = [member.op for member in self.members]
-        return all(user in ops for user in result.users)
-
     def overwrites_input_of(self, producer: "TileGroup") -> bool:
         """In one loop, the two would then need a copy of the whole tensor."""
-        ops = [member.op for member in producer.members]
-        read = {_unsliced(value) for op in ops for value in (*op.inputs, *op.captures())}
-        made = {result for op in ops for result in op.results}
+        read = {_unsliced(value) for op in producer.ops for value in (*op.inputs, *op.captures())}
+        made = {result for op in producer.ops for result in op.results}
         return any(
             value in read - made
-            for member in self.members
-            for value in member.op.outputs
+            for op in self.ops
+            for value in op.outputs
             if not value.made_by(tensor.Empty)
         )
 
     @property
     def passed_bytes(self) -> int:
         """The size of what its members hand to each other."""
-        read = {value for member in self.members for value in member.op.args}
-        results = [result for member in self.members for result in member.op.results]
+        read = {value for op in self.ops for value in op.args}
+        results = [result for op in self.ops for result in op.results]
         return sum(bytes_in(result) for result in results if result in read)
 
     def joined(self, consumer: "TileGroup") -> "TileGroup":
