@@ -9,7 +9,7 @@ from hloopt.core.nodes import Op, Value
 from hloopt.dialects import stablehlo as hlo
 
 
-class Kind(Enum):
+class ReducerKind(Enum):
     """The reducers of floats that may go in any order, and in a wider type."""
 
     SUM = "sum"
@@ -21,22 +21,22 @@ class Kind(Enum):
 
 _SOFT_MAXIMUM = "add(log_plus_one(exponential(negate(abs(subtract(0,1))))),maximum(0,1))"
 _KINDS = {
-    ("add(0,1)",): Kind.SUM,
-    ("multiply(0,1)",): Kind.PRODUCT,
-    (_SOFT_MAXIMUM,): Kind.LOG_SUM_EXP,
-    (f"select(NE(subtract(0,1),subtract(0,1)),add(0,1),{_SOFT_MAXIMUM})",): Kind.LOG_SUM_EXP,
+    ("add(0,1)",): ReducerKind.SUM,
+    ("multiply(0,1)",): ReducerKind.PRODUCT,
+    (_SOFT_MAXIMUM,): ReducerKind.LOG_SUM_EXP,
+    (f"select(NE(subtract(0,1),subtract(0,1)),add(0,1),{_SOFT_MAXIMUM})",): ReducerKind.LOG_SUM_EXP,
     (
         "subtract(multiply(0,2),multiply(1,3))",
         "add(multiply(0,3),multiply(1,2))",
-    ): Kind.COMPLEX_PRODUCT,
+    ): ReducerKind.COMPLEX_PRODUCT,
 }
 """By the formula of each result of the body, whose arguments are numbers."""
 _LONGEST_BODY = 12
 _NEUTRAL = {
-    Kind.SUM: [0],
-    Kind.PRODUCT: [1],
-    Kind.LOG_SUM_EXP: [-inf],
-    Kind.COMPLEX_PRODUCT: [1, 0],
+    ReducerKind.SUM: [0],
+    ReducerKind.PRODUCT: [1],
+    ReducerKind.LOG_SUM_EXP: [-inf],
+    ReducerKind.COMPLEX_PRODUCT: [1, 0],
 }
 _IDEMPOTENT = (hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or)
 
@@ -46,7 +46,7 @@ class Axis(NamedTuple):
     backwards: bool
 
 
-def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> Kind | None:
+def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> ReducerKind | None:
     block = op.block
     if len(block.contents()) > _LONGEST_BODY:
         return None
@@ -93,7 +93,7 @@ def _ignores_padding(op: hlo.ReduceWindow) -> bool:
         return False
     if op.combiner in _IDEMPOTENT:
         return True
-    kind = Kind.SUM if op.combiner is hlo.Xor else reducer_kind(op)
+    kind = ReducerKind.SUM if op.combiner is hlo.Xor else reducer_kind(op)
     return kind is not None and list(map(_number, op.init_values)) == _NEUTRAL[kind]
 
 

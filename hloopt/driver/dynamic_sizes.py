@@ -63,15 +63,15 @@ class DynamicSizes:
         choices = _LONG_SIZES if is_small and not self._windows else _SIZES
         sizes: dict[Hashable, int] = {}
 
-        def size_of(key: Hashable) -> int:
+        def drawn_size(key: Hashable) -> int:
             if isinstance(group := self._group(key), int):
                 return group
             return sizes.setdefault(group, int(generator.choice(choices)))
 
         for key, index, loops in reversed(self._windows):
-            needed = index.bounds([size_of(loop) for loop in loops])[1] + 1
+            needed = index.bounds([drawn_size(loop) for loop in loops])[1] + 1
             sizes[self._group(key)] = max(needed, sizes.get(self._group(key), 0))
-        return [tuple(map(size_of, keys)) for keys in dims]
+        return [tuple(map(drawn_size, keys)) for keys in dims]
 
     def guesses(
         self, inputs: Sequence[Type], generator: np.random.Generator

@@ -60,14 +60,14 @@ class Statistics(Observer):
         self.rows: list[PassRecord] = []
 
     def start(self, plan: Plan, module: Module) -> None:
-        self.rows.append(PassRecord("input", _size_of(module), Outcome(True, 0.0)))
+        self.rows.append(PassRecord("input", _measure(module), Outcome(True, 0.0)))
 
     def after(self, call: Call, module: Module, outcome: Outcome) -> None:
-        size = _size_of(module) if outcome.changed else self.rows[-1].size
+        size = _measure(module) if outcome.changed else self.rows[-1].size
         self.rows.append(PassRecord(call.name, size, outcome))
 
 
-def _size_of(module: Module) -> Size:
+def _measure(module: Module) -> Size:
     from hloopt.analysis.cost import cost_of
 
     ops = len(module.descendants())

@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hloopt.analysis.running_reductions import Axis, Kind, own_combiner, reducer_kind, running_axes
+from hloopt.analysis.running_reductions import (
+    Axis,
+    ReducerKind,
+    own_combiner,
+    reducer_kind,
+    running_axes,
+)
 from hloopt.core import types
 from hloopt.dialects import stablehlo as hlo
 from hloopt.interpreter import arrays
@@ -19,10 +25,10 @@ from hloopt.interpreter.table import means
 
 _ASSOCIATIVE = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or, hlo.Xor)
 _WIDENED: dict[Any, np.ufunc] = {hlo.Add: np.add, hlo.Multiply: np.multiply}
-_FUNCTIONS: dict[Kind | None, np.ufunc] = {
-    Kind.SUM: np.add,
-    Kind.PRODUCT: np.multiply,
-    Kind.LOG_SUM_EXP: np.logaddexp,
+_FUNCTIONS: dict[ReducerKind | None, np.ufunc] = {
+    ReducerKind.SUM: np.add,
+    ReducerKind.PRODUCT: np.multiply,
+    ReducerKind.LOG_SUM_EXP: np.logaddexp,
 }
 
 

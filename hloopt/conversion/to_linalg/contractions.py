@@ -18,7 +18,7 @@ from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Term
 from hloopt.emit.structured import reshaped
-from hloopt.schedule.fusion.nodes import VIEWS
+from hloopt.schedule.fusion.summaries import VIEWS
 
 
 def lower_dot(tensors: Tensors, op: hlo.DotGeneral, order: Sequence[int]) -> Value:

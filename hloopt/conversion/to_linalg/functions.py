@@ -9,7 +9,6 @@ from hloopt.conversion.to_linalg import contractions, reductions, running, sorti
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
 from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, has_elements
-from hloopt.conversion.to_linalg.nest_grouping import group_into_nests
 from hloopt.conversion.to_linalg.scalars import unexpanded
 from hloopt.core import attributes, types
 from hloopt.core.interning import spell
@@ -20,6 +19,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Builder
 from hloopt.emit.structured import empty, filled, reshaped
 from hloopt.errors import Error
+from hloopt.schedule.fusion.nests import group_into_nests
 
 _WHOLE: dict[type[Op], Callable[[Any, Any], Sequence[Value]]] = {
     hlo.ReduceWindow: reductions.lower_reduce_window,

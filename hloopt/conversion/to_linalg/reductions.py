@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import ceil, inf, prod
 
 from hloopt.analysis.combiners import accumulator
-from hloopt.analysis.running_reductions import Kind, reducer_kind
+from hloopt.analysis.running_reductions import ReducerKind, reducer_kind
 from hloopt.conversion.to_linalg.elements import linearize, padded
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
@@ -45,11 +45,11 @@ def _log_add_exp(x: Term, y: Term) -> list[Term]:
     return [gap.eq(gap).select(x.max(y) + rest, x + y)]
 
 
-_FORMULAS: dict[Kind, Callable[..., list[Term]]] = {
-    Kind.SUM: lambda x, y: [x + y],
-    Kind.PRODUCT: lambda x, y: [x * y],
-    Kind.LOG_SUM_EXP: _log_add_exp,
-    Kind.COMPLEX_PRODUCT: lambda a, b, c, d: [a * c - b * d, a * d + b * c],
+_FORMULAS: dict[ReducerKind, Callable[..., list[Term]]] = {
+    ReducerKind.SUM: lambda x, y: [x + y],
+    ReducerKind.PRODUCT: lambda x, y: [x * y],
+    ReducerKind.LOG_SUM_EXP: _log_add_exp,
+    ReducerKind.COMPLEX_PRODUCT: lambda a, b, c, d: [a * c - b * d, a * d + b * c],
 }
 
 
@@ -60,7 +60,7 @@ class Reducer:
         self.op = op
         self.kind = kind = reducer_kind(op) if types.is_float(op.results[0].type) else None
         self._formula = kind and _FORMULAS[kind]
-        self.adds = kind in (Kind.SUM, Kind.LOG_SUM_EXP)
+        self.adds = kind in (ReducerKind.SUM, ReducerKind.LOG_SUM_EXP)
         """Whether small terms can get lost beside a large total."""
         self.elements = [accumulator(r.element) if self._formula else r.element for r in op.results]
 
@@ -91,7 +91,7 @@ def lower_reduces(tensors: Tensors, ops: Sequence[hlo.Reduce]) -> list[Value]:
     """Reductions of one shape along the same dimensions, in one nest."""
     shape, reduced, reducers = ops[0].args[0].shape, ops[0].dimensions, list(map(Reducer, ops))
     kept = [dim for dim in range(len(shape)) if dim not in reduced]
-    if any(reducer.kind is Kind.LOG_SUM_EXP for reducer in reducers):
+    if any(reducer.kind is ReducerKind.LOG_SUM_EXP for reducer in reducers):
         if ops[1:]:
             return [total for op in ops for total in lower_reduces(tensors, [op])]
         if prod(shape[dim] for dim in reduced) > 2 * TERMS:

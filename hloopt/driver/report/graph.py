@@ -11,7 +11,7 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.schedule.fusion.nodes import Kind
+from hloopt.schedule.fusion.summaries import FusionKind
 
 
 class GraphNode(NamedTuple):
@@ -63,7 +63,7 @@ def _short_name(op: Op) -> str:
 def _described(op: Op, symbols: dict[str, Op]) -> tuple[str, str, list[Op]]:
     """Its name, its kind, and the ops that it stands for."""
     if not isinstance(op, func.Call):
-        kind = Kind.CONTRACTION.value if isinstance(op, hlo.Contraction) else "op"
+        kind = FusionKind.CONTRACTION.value if isinstance(op, hlo.Contraction) else "op"
         return _short_name(op), "control" if isinstance(op, hlo.ControlFlow) else kind, [op]
     callee = symbols.get(op.callee)
     if callee is None or FUSION not in callee.attributes or not callee.descendants():

@@ -5,27 +5,17 @@
 # options.tile = { type = "ints", default = [], help = "The sizes m,n of a contraction's tile. By default they follow the target and the shapes." }
 # options.order = { default = "nm", choices = ["nm", "mn"], help = "Which of a contraction's tile loops is outermost." }
 # ///
-"""An op joins the groups that make its operands, as long as they still have axes in common
-that are worth cutting. So a dot, a softmax and another dot can share tiles of rows."""
 
-from collections.abc import Iterator, Mapping
-from math import ceil
+from collections.abc import Iterator
 
-from hloopt.analysis.strides import is_regular
-from hloopt.core.nodes import Block, Op, Value
-from hloopt.dialects import linalg, scf, tensor
+from hloopt.core.nodes import Block, Op
+from hloopt.dialects import linalg, scf
 from hloopt.dialects.builtin import Module
-from hloopt.emit import Builder
 from hloopt.errors import Error
-from hloopt.schedule.fusion.growth import grow_groups
-from hloopt.schedule.packs import is_copy, lower_relayouts
-from hloopt.schedule.tiling.groups import Axis, Member, TileGroup, bytes_in, in_step
-from hloopt.schedule.tiling.loops import Cut, tile_ops
+from hloopt.schedule.packs import lower_relayouts
 from hloopt.schedule.tiling.sizes import Tiler
+from hloopt.schedule.tiling.tile_and_fuse import is_tileable, tile_and_fuse
 from hloopt.targets.target import target_of
-
-_ROWS_PER_PACK = 48
-"""Tiles pack the same operand again only if each has this many rows to use it on."""
 
 
 def run(module: Module, *, tile: list[int], order: str) -> bool:
@@ -33,14 +23,8 @@ def run(module: Module, *, tile: list[int], order: str) -> bool:
         raise Error("--tile-consumer-and-fuse-producers: 'tile' takes two positive sizes, m,n")
     changed = lower_relayouts(module)
     for block in _blocks(module):
-        if not any(map(_is_tileable, block)):
-            continue
-        tiler, b = Tiler(target_of(module), tile, order), Builder(block)
-        pending = _groups(block, tiler)
-        while pending:
-            group = pending.pop()
-            if group.members[0].op.parent is block:  # Or else a later group took it, as a pack.
-                changed |= _tile(b, group, tiler)
+        if any(map(is_tileable, block)):
+            changed |= tile_and_fuse(block, Tiler(target_of(module), tile, order))
     return changed
 
 
@@ -50,97 +34,3 @@ def _blocks(op: Op) -> Iterator[Block]:
             if inner.regions and not isinstance(inner, (scf.Forall, linalg.Structured)):
                 yield from _blocks(inner)
         yield block
-
-
-def _is_tileable(op: Op) -> bool:
-    if not isinstance(op, linalg.Generic) or not op.results or not all(map(is_regular, op.args)):
-        return False
-    return any(result.used for result in op.results)
-
-
-def _groups(block: Block, tiler: Tiler) -> list[TileGroup]:
-    """In the order of their last members."""
-    members: dict[Op | None, Member] = {
-        op: Member(op) for op in block if isinstance(op, linalg.Generic) and _is_tileable(op)
-    }
-    packs = {op: member for op, member in members.items() if _is_pack(member, members)}
-
-    def place(op: Op, makers: Mapping[Value, TileGroup]) -> TileGroup | None:
-        group = TileGroup.of(members[op]) if op in members else None
-        if group is None or op in packs:
-            return group
-        group.packs = [packs[value.op] for value in op.args if value.op in packs]
-        for producer in dict.fromkeys(makers.get(v) for v in op.args if v.op not in packs):
-            if producer and not group.overwrites_input_of(producer):
-                merged = producer.joined(group)
-                group = merged if tiler.gains(merged, (producer, group)) else group
-        return group
-
-    return grow_groups(block, place)
-
-
-def _is_pack(member: Member, members: dict[Op | None, Member]) -> bool:
-    """Whether it is a copy that only a contraction reads, as its B."""
-    op, user = member.op, members.get(member.op.result.only_user)
-    c = user.contraction if user else None
-    return c is not None and c.op.args[c.b] is op.result and is_copy(op)
-
-
-def _tile(b: Builder, group: TileGroup, tiler: Tiler) -> bool:
-    axes = tiler.ordered(group)
-    sizes = tiler.for_threads(group, axes)
-    if all(size == axis.size for axis, size in zip(axes, sizes)):
-        return False
-    room = tiler.budgets.pack
-    group.packs = [pack for pack in group.packs if _adopts(group, pack, axes, sizes, room)]
-    for ops in _cut(b, group, axes, sizes):
-        if group.packs:
-            # A second level, so that what was packed once serves several tiles.
-            inner = _regrouped(ops[len(group.packs) :])
-            inner_axes = tiler.ordered(inner)
-            inner_sizes = tiler.for_cache(inner, inner_axes)
-            if any(size < axis.size for axis, size in zip(inner_axes, inner_sizes)):
-                _cut(b, inner, inner_axes, inner_sizes)
-    return True
-
-
-def _cut(
-    b: Builder, group: TileGroup, axes: list[Axis], sizes: list[int]
-) -> list[list[linalg.Structured]]:
-    cuts = [
-        Cut({member.op: loop for member, loop in axis.loops.items()}, [size], parallel=True)
-        for axis, size in zip(axes, sizes)
-        if size < axis.size
-    ]
-    return tile_ops(b, [member.op for member in (*group.packs, *group.members)], cuts, compact=True)
-
-
-def _adopts(group: TileGroup, pack: Member, axes: list[Axis], sizes: list[int], room: int) -> bool:
-    """Have each tile pack its own part of an operand, if that is small and seldom repeated."""
-    member, c = next(pair for pair in group.contractions if pair[0].op is pack.op.result.only_user)
-    if not pack.op.args[-1].made_by(tensor.Empty):
-        return False
-    own, shared, parts, rows = [one.loops[pack] for one in pack.axes()], [], 1, c.count(c.m)
-    for axis, size in zip(axes, sizes):
-        loop, tiles = axis.loops[member], ceil(axis.size / size)
-        if loop in c.m:
-            rows //= tiles
-        elif tiles > 1:
-            match = next((one for one in own if in_step({pack: one}, {member: loop})), None)
-            if match is None:
-                return False
-            shared.append((axis, match))
-            parts *= tiles
-    if bytes_in(pack.op.result) > parts * room or rows < min(_ROWS_PER_PACK, c.count(c.m)):
-        return False
-    for axis, loop in shared:
-        axis.loops[pack] = loop
-    return True
-
-
-def _regrouped(ops: list[linalg.Structured]) -> TileGroup:
-    """Each op but the last feeds a later one, so they join from the end."""
-    *producers, group = [TileGroup.of(Member(op)) for op in ops if isinstance(op, linalg.Generic)]
-    for producer in reversed(producers):
-        group = producer.joined(group)
-    return group

@@ -1,1 +1,1 @@
-"""What the fusion passes share: what a node costs and reads, and how a group is outlined."""
+"""Which StableHLO ops share a function or a loop nest, and how such a group is outlined."""

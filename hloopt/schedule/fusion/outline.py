@@ -11,21 +11,21 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.common.functions import FunctionLike
-from hloopt.schedule.fusion.nodes import Kind, Nodes
+from hloopt.schedule.fusion.summaries import FusionKind, OpSummaries
 
 Reference = tuple[int, int]
 """Result j of step i, or with i = -1 parameter j."""
-Fusion = tuple[Kind, Sequence[Op], Sequence[Value]]
+Fusion = tuple[FusionKind, Sequence[Op], Sequence[Value]]
 """Its kind, its ops in order, and the results that its call gives."""
 
 
-def fuse(module: Op, choose: Callable[[Block, Nodes], list[Fusion]]) -> bool:
+def fuse(module: Op, choose: Callable[[Block, OpSummaries], list[Fusion]]) -> bool:
     """Replace the fusions that are chosen in each block with calls."""
-    nodes = Nodes(module)
-    outliner, changed = _Outliner(module, nodes), False
+    summaries = OpSummaries(module)
+    outliner, changed = _Outliner(module, summaries), False
     for block in list(outliner.blocks()):
         absorbed: set[Op] = set()
-        for kind, ops, outputs in choose(block, nodes):
+        for kind, ops, outputs in choose(block, summaries):
             for old, new in zip(outputs, outliner.outline(ops, outputs, kind).results):
                 old.replace_uses(new)
             absorbed.update(ops)
@@ -46,8 +46,8 @@ class ListedOp(NamedTuple):
 
 
 class _Outliner:
-    def __init__(self, module: Op, nodes: Nodes) -> None:
-        self._module, self._fusions = module, nodes.fusions
+    def __init__(self, module: Op, summaries: OpSummaries) -> None:
+        self._module, self._fusions = module, summaries.fusions
         self._names = Namer(symbol_table(module))
         self._by_key: dict[Hashable, func.Func] = {}
         self._structures, self._indexed = Structures(), False
@@ -60,7 +60,7 @@ class _Outliner:
                     if op is function or isinstance(op, hlo.ControlFlow):
                         yield from (block for region in op.regions for block in region)
 
-    def outline(self, ops: Sequence[Op], outputs: Sequence[Value], kind: Kind) -> func.Call:
+    def outline(self, ops: Sequence[Op], outputs: Sequence[Value], kind: FusionKind) -> func.Call:
         """Put a call that computes `outputs` by `ops` after the last of them."""
         if not self._indexed:
             self._index_existing()

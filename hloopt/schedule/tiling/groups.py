@@ -18,7 +18,7 @@ def bytes_in(value: Value) -> int:
     return prod(value.shape) * types.byte_width(value.type)
 
 
-class Member:
+class TileableOp:
     """What tiling needs to know of one op."""
 
     def __init__(self, op: linalg.Generic) -> None:
@@ -64,7 +64,7 @@ def _owns(loop: int, index: tuple[Expr, ...]) -> bool:
 @dataclass
 class Axis:
     size: int
-    loops: dict[Member, int]
+    loops: dict[TileableOp, int]
     """Which loop of each member runs along it."""
     granule: int
     """Tiles are a multiple of this, the block size of a packed operand."""
@@ -74,13 +74,13 @@ class Axis:
 
 @dataclass(eq=False)
 class TileGroup:
-    members: list[Member]
+    members: list[TileableOp]
     axes: list[Axis]
-    packs: list[Member] = field(default_factory=list)
+    packs: list[TileableOp] = field(default_factory=list)
     """Copies of operands, which may be made in each tile although they lack some axes."""
 
     @staticmethod
-    def of(member: Member) -> "TileGroup":
+    def of(member: TileableOp) -> "TileGroup":
         return TileGroup([member], member.axes())
 
     @property
@@ -92,7 +92,7 @@ class TileGroup:
         return sum(member.work for member in self.members)
 
     @property
-    def contractions(self) -> list[tuple[Member, Contraction]]:
+    def contractions(self) -> list[tuple[TileableOp, Contraction]]:
         return [(member, member.contraction) for member in self.members if member.contraction]
 
     def overwrites_input_of(self, producer: "TileGroup") -> bool:
@@ -134,7 +134,7 @@ def _unsliced(value: Value) -> Value:
     return value
 
 
-def in_step(producers: dict[Member, int], consumers: dict[Member, int]) -> bool:
+def in_step(producers: dict[TileableOp, int], consumers: dict[TileableOp, int]) -> bool:
     """Whether every tensor that passes between them is written and read alike by these loops."""
     written: dict[Value, tuple[tuple[Expr, ...], int]] = {
         result: (index, loop)

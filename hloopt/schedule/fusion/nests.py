@@ -6,7 +6,7 @@ from hloopt.core.attribute_names import FUSION
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
-from hloopt.schedule.fusion.nodes import is_free
+from hloopt.schedule.fusion.summaries import is_free
 
 NestGroups = dict[Op, list[Op]]
 """For each op whose results are stored, all the ops of its loop nest."""
@@ -19,7 +19,7 @@ def group_into_nests(function: func.Func) -> NestGroups:
     *ops, last = function.block
     keys = _keys(ops)
     readers: dict[Value, set[Hashable]] = {}
-    waves: dict[Hashable, list[Op]] = {}
+    by_key: dict[Hashable, list[Op]] = {}
     returned = set(last.args)
     for op in reversed(ops):
         nests = {key for result in op.results for key in readers.get(result, ())}
@@ -27,11 +27,11 @@ def group_into_nests(function: func.Func) -> NestGroups:
         if isinstance(op, hlo.Reshape) and op.result in returned:
             returned.add(op.operand)
         elif shared or _ends_a_nest(op) or op.result in returned:
-            waves.setdefault(keys[op], []).insert(0, op)
+            by_key.setdefault(keys[op], []).insert(0, op)
             nests = {keys[op]}
         for value in op.args:
             readers.setdefault(value, set()).update(nests)
-    return {op: wave for wave in waves.values() for op in wave}
+    return {op: nest for nest in by_key.values() for op in nest}
 
 
 def _ends_a_nest(op: Op) -> bool:
