@@ -127,5 +127,5 @@ class ThreadWork:
             after, loops = self._epilogue
             held = dict(zip(self.op.outputs, totals))
             known = {at: held[value] for at, value in enumerate(after.op.args) if value in held}
-            theirs = dict(enumerate(self._evaluate(loops, point)))
+            theirs: Point = dict(enumerate(self._evaluate(loops, point)))
             after.finish(theirs, after.step(theirs, known))
