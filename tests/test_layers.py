@@ -6,7 +6,7 @@ from pathlib import Path
 
 import hloopt
 
-LAYERS = ["errors", "pipeline", "host", "core", "syntax", "dialects", "formats", "targets"]
+LAYERS = ["errors", "pipeline", "host", "core", "targets", "syntax", "dialects", "formats"]
 LAYERS += ["analysis", "xdsl_bridge", "interpreter", "emit", "rewrite", "rules", "library"]
 LAYERS += ["schedule", "conversion", "codegen", "passes", "driver", "runtime", "api", "__init__"]
 LAYERS += ["cli", "__main__", "jax", "xdsl_plugin"]

@@ -7,10 +7,11 @@ from hloopt.analysis.strides import address, is_regular
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
-from hloopt.dialects import arith, linalg, xsmm
+from hloopt.dialects import arith, linalg
+from hloopt.targets.microkernels import GemmKernel, kernel_for
 
 DEEPEST, BLOCK_DEPTH = 4096, 1024
-"""The most terms that a microkernel may add in a row, and the blocks that more are cut into."""
+"""The most terms that one call of a microkernel may add, and the blocks that more are cut into."""
 _FEWEST_COLUMNS = 4
 """With fewer, most lanes of a microkernel would idle."""
 _FLOAT_OPS: tuple[type[Op], ...] = arith.AddF, arith.MulF, arith.ExtF
@@ -37,17 +38,28 @@ class Contraction(NamedTuple):
     @property
     def b_bytes(self) -> int:
         """The size of one matrix B, in the type that it is multiplied in."""
-        return self.count((*self.k, self.n)) * types.byte_width(self.op.args[-1].type)
+        element = self.kernel.operand if self.kernel else self.op.args[-1].element
+        return self.count((*self.k, self.n)) * types.byte_width(element)
+
+    @property
+    def kernel(self) -> GemmKernel | None:
+        """The microkernel that can load the operands as they lie, with no conversion."""
+        a, b, total = (self.op.args[side].element for side in (self.a, self.b, -1))
+        kernel = kernel_for(a, total) if a is b else None
+        if kernel is None or self.step(self.b, self.n) != kernel.depth:
+            return None
+        in_groups = (self.step(side, self.k[-1]) == 1 for side in (self.a, self.b))
+        return kernel if kernel.depth == 1 or all(in_groups) else None
 
     @property
     def is_ready(self) -> bool:
-        """Whether a microkernel can load B's rows as vectors, with no conversion."""
-        op = self.op
-        if any(op.args[side].element is not op.args[-1].element for side in (self.a, self.b)):
-            return False
-        place = address(op.args[self.b], op.indexing_maps[self.b].results)
-        steps = (f for atom, f in place.terms if atom[0] == "mod" and atom[1].dim == self.n)
-        return next(steps, place.coefficient(self.n)) == 1
+        return self.kernel is not None
+
+    def step(self, side: int, loop: int) -> int:
+        """How far a step of a loop moves in an operand, within one of its blocks."""
+        place = address(self.op.args[side], self.op.indexing_maps[side].results)
+        steps = (f for atom, f in place.terms if atom[0] == "mod" and atom[1].dim == loop)
+        return next(steps, place.coefficient(loop))
 
 
 def contraction_of(op: Op) -> Contraction | None:
@@ -60,7 +72,8 @@ def orientations(op: Op) -> list[Contraction]:
     """The op with each loop as n that could be, if its result were stored with that loop last."""
     if not isinstance(op, linalg.Structured) or (factors := _factors(op)) is None:
         return []
-    if not all(map(is_regular, op.args)) or op.args[-1].element not in xsmm.ELEMENTS:
+    element = op.args[-1].element
+    if not all(map(is_regular, op.args)) or kernel_for(element, element) is None:
         return []
     maps, sizes, written = op.indexing_maps, op.loop_sizes(), _written(op)
     parallel = [loop for loop, kind in enumerate(op.iterator_types) if kind == "parallel"]

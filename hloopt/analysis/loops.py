@@ -46,6 +46,10 @@ class Space(NamedTuple):
             return [plain for piece in pieces for plain in piece.plain_pieces()]
         return [self._replace(exprs=tuple(exprs))._merged()]
 
+    def without(self, loop: int) -> "Space":
+        """With a loop fixed at its first step."""
+        return self._replaced(loop, (), affine.constant(0))
+
     def _replaced(self, loop: int, sizes: tuple[int, ...], value: Expr) -> "Space":
         """With loops of these sizes in place of one, whose counter becomes `value`."""
         after = range(loop + len(sizes), len(self.sizes) + len(sizes) - 1)
@@ -62,7 +66,7 @@ class Space(NamedTuple):
             inner = next((i for i in range(len(self.sizes)) if self._continues(outer, i)), None)
             if size == 1 or inner is not None:
                 sizes = tuple(n * size if i == inner else n for i, n in enumerate(self.sizes))
-                return self._replace(sizes=sizes)._replaced(outer, (), affine.constant(0))._merged()
+                return self._replace(sizes=sizes).without(outer)._merged()
         return self
 
     def _continues(self, outer: int, inner: int) -> bool:

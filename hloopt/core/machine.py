@@ -32,7 +32,7 @@ def _quota() -> int:
 
 def cache_sizes(folder: str = "/sys/devices/system/cpu/cpu0/cache") -> dict[str, int]:
     """The bytes of `l1`, `l2`, `l3` and a `line`, as far as Linux tells them."""
-    sizes = {}
+    sizes: dict[str, int | None] = {}
     for entry in sorted(Path(folder).glob("index*")):
         with suppress(OSError):
             kind, level, size, line = (

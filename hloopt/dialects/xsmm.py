@@ -4,14 +4,14 @@ from typing import ClassVar
 
 from hloopt.core import types
 from hloopt.core.codecs import FLAG, STRING
-from hloopt.core.fields import Operand, OptionalOperand, Prop
-from hloopt.core.nodes import READS, WRITES, Op
+from hloopt.core.fields import Operand, Operands, Prop
+from hloopt.core.interning import spell
+from hloopt.core.nodes import READS, WRITES, Op, Value
 from hloopt.dialects.common.layouts import is_strided
 from hloopt.errors import did_you_mean
+from hloopt.targets.microkernels import GEMM_KERNELS, GemmKernel, kernel_for
 
 COMPLETE = True
-ELEMENTS = (types.f32, types.f64, types.i32)
-"""What a product may multiply."""
 
 
 class Microkernel(Op):
@@ -31,8 +31,6 @@ class Microkernel(Op):
                 or types.DYNAMIC in types.strides_and_offset(value.type)[0]
             ):
                 raise self.error("takes memrefs with elements, of static sizes and strides")
-            if value.element is not self.args[0].element:
-                raise self.error("takes memrefs of one element type")
 
 
 def _is_dense_row(type_: types.Type) -> bool:
@@ -40,26 +38,63 @@ def _is_dense_row(type_: types.Type) -> bool:
 
 
 class Product(Microkernel):
-    """`c += a @ b`, or with `beta_0`, `c = a @ b`. The rows of b and c are contiguous."""
+    """`c += a @ b`, or with `beta_0`, `c = a @ b`. The rows of b and c are contiguous.
+
+    If the kernel for its types has a depth d over 1, each row of b holds d rows of the matrix,
+    interleaved, and the rows of a are contiguous too.
+
+    With `prefetch`, the last operand is a matrix to bring into the cache meanwhile. Nothing is
+    read from it, so it may reach past the end of its buffer.
+    """
 
     a = Operand()
     b = Operand()
     c = Operand()
+    others = Operands()
     beta_0 = Prop(FLAG, False, elide=True)
+    prefetch = Prop(FLAG, False, elide=True)
     batch_rank = 1
+    takes_bias = False
+
+    @property
+    def bias(self) -> Value | None:
+        return self.others[0] if len(self.others) > self.prefetch else None
+
+    @property
+    def upcoming(self) -> Value | None:
+        """The matrix to prefetch."""
+        return self.others[-1] if self.prefetch else None
+
+    def fetch_ahead(self, matrix: Value) -> None:
+        self.set_args([*self.args, matrix])
+        self.update(prefetch=True)
+
+    @property
+    def kernel(self) -> GemmKernel:
+        found = kernel_for(self.a.element, self.c.element)
+        if found is None or self.b.element is not self.a.element:
+            known = [f"{spell(one.operand)} into {spell(one.accumulator)}" for one in GEMM_KERNELS]
+            raise self.error(f"multiplies only {', '.join(known)}")
+        return found
 
     def check(self) -> None:
         super().check()
-        rank = 2 + self.batch_rank
+        rank, depth = 2 + self.batch_rank, self.kernel.depth
+        if not 0 <= len(self.others) - self.prefetch <= self.takes_bias:
+            raise self.error(f"cannot take {len(self.args)} operands with these properties")
         if (self.a.rank, self.b.rank, self.c.rank) != (rank, rank, 2):
             raise self.error(f"multiplies operands of rank {rank} into a matrix")
         (*batch, m, k), n = self.a.shape, self.c.shape[1]
-        if self.b.shape != (*batch, k, n) or self.c.shape != (m, n):
+        if k % depth or self.b.shape != (*batch, k // depth, n * depth) or self.c.shape != (m, n):
             raise self.error("has operands whose sizes do not agree")
-        if self.c.element not in ELEMENTS:
-            raise self.error("multiplies f32, f64 or i32")
-        if not all(_is_dense_row(value.type) for value in self.args[1:] if value.rank):
+        if self.bias is not None and (self.bias.shape, self.bias.element) != ((n,), self.c.element):
+            raise self.error("needs a bias as long as a row, and of its type")
+        if self.upcoming is not None and self.upcoming.rank != 2:
+            raise self.error("can prefetch only a matrix")
+        if not all(_is_dense_row(value.type) for value in (self.b, self.c, self.bias) if value):
             raise self.error("needs the last stride of every operand but the first to be 1")
+        if depth > 1 and not _is_dense_row(self.a.type):
+            raise self.error("needs the last stride of its first operand to be 1 for these types")
 
 
 class Gemm(Product):
@@ -77,13 +112,8 @@ class FusedBrgemm(Product):
     """A brgemm, after which `bias` is added to each row, and then `max(x, 0)` taken if `relu`."""
 
     name = "xsmm.fused_brgemm"
-    bias = OptionalOperand()
     relu = Prop(FLAG, False, elide=True)
-
-    def check(self) -> None:
-        super().check()
-        if self.bias is not None and self.bias.shape != self.c.shape[1:]:
-            raise self.error("needs a bias as long as a row")
+    takes_bias = True
 
 
 class Pointwise(Microkernel):
@@ -99,6 +129,8 @@ class Pointwise(Microkernel):
                 f"has the unknown kind '{self.kind}'{did_you_mean(self.kind, self.kinds)}"
             )
         *inputs, output = self.args
+        if any(value.element is not output.element for value in inputs):
+            raise self.error("takes memrefs of one element type")
         shape = output.shape[::-1] if self.kind == "transpose" else output.shape
         if output.rank != 2 or any(value.shape != shape for value in inputs):
             raise self.error("needs matrices whose sizes agree")
@@ -128,10 +160,7 @@ class Binary(Pointwise):
 
 
 class Prefetch(Op):
-    """A hint that the next product should bring this matrix into the cache while it computes.
-
-    Nothing is read, so the matrix may reach past the end of its buffer.
-    """
+    """An older spelling of the next product's `prefetch`, which stored IR may hold."""
 
     name = "xsmm.prefetch"
     matrix = Operand()

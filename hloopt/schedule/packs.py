@@ -2,7 +2,7 @@
 
 from hloopt.core import affine, types
 from hloopt.core.nodes import Block, Op
-from hloopt.dialects import linalg
+from hloopt.dialects import arith, linalg
 from hloopt.emit import Builder
 from hloopt.emit.structured import filled, generic
 
@@ -41,5 +41,8 @@ def is_copy(op: Op) -> bool:
     ):
         return False
     value = op.block.last.args[0]
-    source = value.op.args[0] if value.op and value.op.name == "arith.extf" else value
+    widens = isinstance(value.op, (arith.ExtF, arith.ExtSI))
+    source = value.op.args[0] if value.op and widens else value
+    if widens and types.bit_width(source.type) < 8:
+        return False  # NumPy would widen a bool with no sign.
     return bool(op.inputs) and source is op.block.args[0]

@@ -19,7 +19,7 @@ def block_width(target: Target, element: Type, rows: int) -> int:
     return panel_width(target, element) * (4 // rows if rows < 3 else 1)
 
 
-def block_height(target: Target, vectors: int) -> int:
-    """The rows that fit beside a row of B and a broadcast of A. Each row also takes an address
+def block_height(target: Target, vectors: int, scratch: int) -> int:
+    """The rows that fit beside a row of B and a step's scratch. Each row also takes an address
     register, and eight already hide the latency of the multiply-add."""
-    return max(1, min(8, (target.vectors.registers - vectors - 2) // vectors))
+    return max(1, min(8, (target.vectors.registers - vectors - scratch) // vectors))

@@ -87,3 +87,7 @@ def test_a_row_is_all_that_a_cpu_needs(monkeypatch):
     with pytest.raises(hloopt.Error) as caught:
         named("other")
     assert "later is imagined" in caught.value.notes
+
+
+def test_a_deep_panel_stays_two_vectors_wide():
+    assert "8209x16xf32" in tiled((1536, 8209, 1536), "")

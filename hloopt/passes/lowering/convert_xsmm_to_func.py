@@ -23,6 +23,8 @@ _INT32 = range(1 << 31)
 def run(module: Module) -> bool:
     changed, foreign = False, CCalls(module)
     for op in module.find(xsmm.Microkernel):
+        if isinstance(op, xsmm.Product) and op.a.element is not op.c.element:
+            continue
         b = foreign.move_before(op)
         changed |= isinstance(op, xsmm.Product) and _reorient(b, op)
         if _multiply(foreign, op) if isinstance(op, xsmm.Product) else _move(foreign, op):

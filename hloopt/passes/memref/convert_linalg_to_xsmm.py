@@ -36,7 +36,9 @@ def run(module: Module) -> bool:
     for op in module.find(linalg.Structured):
         if op.parent is not None:
             found = contraction_of(op)
-            changed |= _multiply(found) if found and found.is_ready else _transpose(op)
+            changed |= (
+                _multiply(found, found.kernel.depth) if found and found.kernel else _transpose(op)
+            )
     return changed
 
 
@@ -44,11 +46,22 @@ def _place(op: linalg.Structured, position: int) -> Place:
     return op.args[position], address(op.args[position], op.indexing_maps[position].results)
 
 
-def _spaces(op: linalg.Structured, places: list[Place]) -> list[Space]:
+def _spaces(op: linalg.Structured, places: list[Place], group: int = 1) -> list[Space]:
     """The op's loops in pieces with constant strides, or nothing if there are no such pieces."""
     kinds = tuple(kind == "reduction" for kind in op.iterator_types)
     spaces = Space(op.loop_sizes(), kinds, tuple(expr for _, expr in places)).plain_pieces()
-    return spaces if all(expr.is_linear for space in spaces for expr in space.exprs) else []
+    if not all(expr.is_linear for space in spaces for expr in space.exprs):
+        return []
+    grouped = [_by_groups(space, group) for space in spaces] if group > 1 else [*spaces]
+    return [] if None in grouped else [*filter(None, grouped)]
+
+
+def _by_groups(space: Space, group: int) -> Space | None:
+    """Without the loop over a group of terms that lie together in both factors, if it has one."""
+    for loop, size in enumerate(space.sizes):
+        if size == group and [expr.coefficient(loop) for expr in space.exprs[:3]] == [1, 1, 0]:
+            return space.without(loop)
+    return None
 
 
 @contextmanager
@@ -68,42 +81,67 @@ def _views(
         yield views
 
 
-def _multiply(c: Contraction) -> bool:
+def _multiply(c: Contraction, group: int) -> bool:
+    """`group` is the number of terms that the microkernel sums in one step."""
     op, places = c.op, [_place(c.op, position) for position in (c.a, c.b, -1)]
-    if places[-1][1].coefficient(c.n) != 1 or not (spaces := _spaces(op, places)):
+    if places[-1][1].coefficient(c.n) != 1 or not (spaces := _spaces(op, places, group)):
         return False
     # One call must do the whole sum for it to start from zero, or to end in an epilogue.
     depths = [[n for n, reduces in zip(s.sizes, s.reductions) if reduces] for s in spaces]
-    at_once = all(len(depth) <= 2 and prod(depth) == c.count(c.k) for depth in depths)
+    at_once = all(len(depth) <= 2 and prod(depth) * group == c.count(c.k) for depth in depths)
+    at_once &= group == 1 or all(_depth_loop(space, group) is not None for space in spaces)
     fill = fill_before(op, op.args[-1]) if at_once else None
     zeroing = fill if fill and is_plus_zero(fill.inputs[0]) else None
     if epilogue := epilogue_of(c) if zeroing else None:
         places[2:] = epilogue.places
-        spaces = _spaces(op, places)
+        spaces = _spaces(op, places, group)
     b = Builder.before(epilogue.op if epilogue else op)
     for space in spaces:
-        _call(b, space, places, zeroing is not None, epilogue)
+        _call(b, space, places, group, zeroing is not None, epilogue)
     for done in filter(None, (op, zeroing, epilogue and epilogue.op)):
         done.remove()
     return True
 
 
 def _call(
-    b: Builder, space: Space, places: list[Place], beta_0: bool, epilogue: Epilogue | None
+    b: Builder,
+    space: Space,
+    places: list[Place],
+    group: int,
+    beta_0: bool,
+    epilogue: Epilogue | None,
 ) -> None:
     left, right, total, *bias = space.exprs
     longest_first = sorted(range(len(space.sizes)), key=lambda loop: -space.sizes[loop])
     parallel = [loop for loop in longest_first if not space.reductions[loop]]
-    columns = [i for i in parallel if [e.coefficient(i) for e in (left, right, total)] == [0, 1, 1]]
+    steps = {i: [expr.coefficient(i) for expr in (left, right, total)] for i in parallel}
+    columns = [i for i in parallel if steps[i] == [0, group, 1]]
     rows = [i for i in parallel if not any(expr.coefficient(i) for expr in (right, *bias))]
     n, m = next(iter(columns), None), next(iter(rows), None)
-    k, batch, *_ = *(loop for loop in longest_first if space.reductions[loop]), None, None
+    k = _depth_loop(space, group)
+    batch = next((loop for loop in longest_first if space.reductions[loop] and loop != k), None)
     lead = [batch] if batch is not None or epilogue else []
     with _views(b, space, places, [[*lead, m, k], [*lead, k, n], [m, n], [n]]) as views:
+        views[:2] = [_ungrouped(b, view, group) for view in views[:2]]
         if epilogue:
-            b.add(xsmm.FusedBrgemm.build(*views, beta_0=beta_0, relu=epilogue.relu))
+            b.add(xsmm.FusedBrgemm.build(*views[:3], views[3:], beta_0=beta_0, relu=epilogue.relu))
         else:
-            b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views, beta_0=beta_0))
+            b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views, (), beta_0=beta_0))
+
+
+def _depth_loop(space: Space, group: int) -> int | None:
+    """The longest summed loop that can be k. Groups must follow each other in a row of A."""
+    summed = [loop for loop, reduces in enumerate(space.reductions) if reduces]
+    able = [loop for loop in summed if group == 1 or space.exprs[0].coefficient(loop) == group]
+    return max(able, key=space.sizes.__getitem__, default=None)
+
+
+def _ungrouped(b: Builder, firsts: Value, group: int) -> Value:
+    """From a view of the first element of each group, one of all the elements."""
+    if group == 1:
+        return firsts
+    (*sizes, last), strides = firsts.shape, types.strides_and_offset(firsts.type)[0]
+    return restrided(b, firsts, (), 0, [*sizes, last * group], [*strides[:-1], 1])
 
 
 def _transpose(op: linalg.Structured) -> bool:

@@ -26,15 +26,10 @@ def run(module: Module) -> bool:
     changed = False
     for op in module.find(xsmm.Product):
         worthwhile = _FEWEST_ROWS <= op.c.shape[0] <= _MOST_ROWS and prod(op.b.shape[:-2]) == 1
-        if (
-            worthwhile
-            and not isinstance(op.preceding, xsmm.Prefetch)
-            and (panel := _source(op, module))
-        ):
+        hinted = op.prefetch or isinstance(op.preceding, xsmm.Prefetch)
+        if worthwhile and not hinted and (panel := _source(op, module)):
             b, strides = Builder.before(op), types.strides_and_offset(panel.type)[0]
-            b.add(
-                xsmm.Prefetch.build(restrided(b, panel, (), panel.shape[1], panel.shape, strides))
-            )
+            op.fetch_ahead(restrided(b, panel, (), panel.shape[1], panel.shape, strides))
             changed = True
     return changed
 

@@ -13,6 +13,7 @@ from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
 from hloopt.core.nodes import Value
+from hloopt.core.types import Type
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
@@ -20,7 +21,8 @@ from hloopt.emit.structured import copied, empty
 from hloopt.errors import Error
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import budgets_of
-from hloopt.targets.register_blocks import panel_width
+from hloopt.targets.microkernels import GemmKernel, fastest_kernel
+from hloopt.targets.register_blocks import lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
 _FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_COMPACT = 4, 24
@@ -35,11 +37,20 @@ def run(module: Module, *, block: list[int]) -> bool:
         raise Error("--pack-matmul: 'block' takes three positive sizes, m,n,k")
     changed = False
     for found in filter(None, map(contraction_of, untouched_generics(module))):
-        layouts = _blocked(found, *block) if block else _chosen(found, target_of(module))
+        if block:
+            element, layouts = found.op.result.element, _blocked(found, *block)
+        else:
+            kernel = _kernel(found, target := target_of(module))
+            element, layouts = kernel.operand, _chosen(found, kernel, target)
         for position, layout in layouts.items():
-            _pack(found, position, *layout)
+            _pack(found, position, layout, element)
             changed = True
     return changed
+
+
+def _kernel(c: Contraction, target: Target) -> GemmKernel:
+    operands = [c.op.args[side].element for side in (c.a, c.b)]
+    return fastest_kernel(target, operands, c.op.result.element, c.count(c.m), c.sizes[c.k[-1]])
 
 
 def _loops_of(c: Contraction, position: int) -> list[int]:
@@ -56,45 +67,48 @@ def _blocked(c: Contraction, m: int, n: int, k: int) -> dict[int, Layout]:
     return layouts
 
 
-def _chosen(c: Contraction, target: Target) -> dict[int, Layout]:
+def _chosen(c: Contraction, kernel: GemmKernel, target: Target) -> dict[int, Layout]:
     op, rows = c.op, c.count(c.m)
-    element, budgets = op.result.element, budgets_of(target)
+    element, budgets = kernel.operand, budgets_of(target)
     if rows < (_FEWEST_ROWS_TO_COMPACT if c.is_ready else _FEWEST_ROWS_TO_REARRANGE):
         return {}
     layouts: dict[int, Layout] = {}
-    if op.args[c.a].element is not element:
+    groups = {c.k[-1]: kernel.depth} if kernel.depth > 1 else {}
+    if op.args[c.a].element is not element or (groups and c.step(c.a, c.k[-1]) != 1):
         layouts[c.a] = _loops_of(c, c.a), {}
     place = address(op.args[c.b], op.indexing_maps[c.b].results)
     reach = sum(abs(place.coefficient(loop)) * (c.sizes[loop] - 1) for loop in (*c.k, c.n))
-    width, loops = panel_width(target, element), _loops_of(c, c.b)
+    width, loops = panel_width(target, kernel.accumulator), _loops_of(c, c.b)
     if c.count(c.k) * width * types.byte_width(element) > budgets.panel:
-        width //= 2
-    ready = place.coefficient(c.n) == 1 and op.args[c.b].element is element
-    if c.b_bytes > budgets.cached and c.sizes[c.n] > width:
-        layouts[c.b] = loops, {c.n: width}
-    elif not ready or reach * types.byte_width(element) > max(budgets.cached, c.b_bytes):
-        layouts[c.b] = [*(loop for loop in loops if loop != c.n), c.n], {}
+        # With one vector to a row, a microkernel would load more often than it multiplies.
+        width = max(width // 2, 2 * lanes_of(target, kernel.accumulator))
+    ready = place.coefficient(c.n) == kernel.depth and op.args[c.b].element is element
+    size = c.count((*c.k, c.n)) * types.byte_width(element)
+    if size > budgets.cached and c.sizes[c.n] > width:
+        layouts[c.b] = loops, {c.n: width, **groups}
+    elif not ready or reach * types.byte_width(element) > max(budgets.cached, size):
+        layouts[c.b] = [*(loop for loop in loops if loop != c.n), c.n], groups
     return layouts
 
 
-def _pack(c: Contraction, position: int, loops: list[int], blocks: dict[int, int]) -> None:
-    op, maps, element = c.op, list(c.op.indexing_maps), c.op.result.element
+def _pack(c: Contraction, position: int, layout: Layout, element: Type) -> None:
+    op, maps, (loops, blocks) = c.op, list(c.op.indexing_maps), layout
     index = [affine.dim(loop) // blocks.get(loop, 1) for loop in loops]
     index += [affine.dim(loop) % size for loop, size in blocks.items()]
-    op.set_arg(position, _copy(c, position, (loops, blocks), index))
+    op.set_arg(position, _copy(c, position, layout, index, element))
     maps[position] = Map(len(c.sizes), tuple(index))
     op.update(indexing_maps=maps)
     scalar = op.block.args[position]
     if scalar.type is not element:
         scalar.retype(element)
-        for widening in scalar.users:
+        for widening in scalar.users if element is op.result.element else ():
             widening.replace([scalar])
     _keep_sizes(c)
 
 
-def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr]) -> Value:
+def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr], element: Type) -> Value:
     """A linalg.pack where that can say it: for a whole tensor, in whole blocks, not widened."""
-    b, (loops, blocks), element = Builder.before(c.op), layout, c.op.result.element
+    b, (loops, blocks) = Builder.before(c.op), layout
     source, read = c.op.args[position], c.op.indexing_maps[position].results
     blank = empty(b, [expr.bounds(c.sizes)[1] + 1 for expr in index], element)
     dims = [expr.dim for expr in read]

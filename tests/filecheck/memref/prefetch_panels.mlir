@@ -1,8 +1,7 @@
 // RUN: hloopt --target=avx512 --default-pass-pipeline %s | filecheck %s
 // RUN: hloopt --target=avx512 --default-pass-pipeline --partial-lowering %s | filecheck %s --check-prefix=LOWERED
 
-// CHECK:      "xsmm.prefetch"(%{{.*}}) : (memref<1024x64xf32, strided<[1024, 1], offset: ?>>)
-// CHECK-NEXT: "xsmm.gemm"
+// CHECK: "xsmm.gemm"({{.*}}) <{beta_0, prefetch}> : ({{.*}}, memref<1024x64xf32, strided<[1024, 1], offset: ?>>) -> ()
 // LOWERED-NOT: xsmm.
 // LOWERED:     memref.prefetch
 // LOWERED:     vector.fma

@@ -1,0 +1,1 @@
+"""Register-blocked vector code for the xsmm ops."""

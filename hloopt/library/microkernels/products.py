@@ -1,0 +1,137 @@
+"""A product as blocks of C that stay in registers."""
+
+from contextlib import nullcontext
+from math import ceil, gcd, prod
+from typing import NamedTuple
+
+from hloopt.core import affine, types
+from hloopt.core.nodes import Value
+from hloopt.dialects import arith, memref, vector, xsmm
+from hloopt.emit import Builder, Index, Term
+from hloopt.emit.sums import partial_sums, summing_loop
+from hloopt.library.microkernels.spans import Span, spans_of
+from hloopt.library.microkernels.steps import STEPS
+from hloopt.targets.register_blocks import block_height, block_width, lanes_of
+from hloopt.targets.target import Target
+
+_TERMS = 256
+"""How many floats are added in a row, before their sum joins the total."""
+
+
+def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
+    (rows, columns), lanes = op.c.shape, lanes_of(target, op.c.element)
+    width = block_width(target, op.c.element, rows)
+    whole = columns - columns % width
+    for first, end, step in ((0, whole, width), (whole, columns, columns - whole)):
+        if first == end:
+            continue
+        # The rows are shared out evenly, so that no block is left with too few to keep busy.
+        blocks = ceil(rows / block_height(target, ceil(step / lanes), op.kernel.scratch))
+        height, taller = divmod(rows, blocks)
+        middle = taller * (height + 1)
+        with b.loop(first, end, step) as panel:
+            spans = list(spans_of(b, panel.index, step, lanes))
+            for top, bottom, size in ((0, middle, height + 1), (middle, rows, height)):
+                if top < bottom:
+                    with b.loop(top, bottom, size) as block:
+                        own = [b.offset([(block.index, 1)], i) for i in range(size)]
+                        _Block(b, op, target, own, spans).emit()
+
+
+def _block_depth(depth: int) -> int:
+    """A divisor if one is near, because a remainder needs a second copy of the code."""
+    near = range(_TERMS, _TERMS // 2, -1)
+    return next((size for size in near if depth % size == 0), min(depth, _TERMS))
+
+
+class _Block(NamedTuple):
+    """A part of C that stays in registers for the whole sum."""
+
+    b: Builder
+    op: xsmm.Product
+    target: Target
+    rows: list[Index]
+    spans: list[Span]
+
+    def emit(self) -> None:
+        b, op = self.b, self.op
+        cells = [(row, span) for row in self.rows for span in self.spans]
+        zeros = [b.constant(0, types.vector([span.width], op.c.element)) for _, span in cells]
+        initial = zeros if op.beta_0 else [span.load(b, op.c, row) for row, span in cells]
+        totals = self._sum(initial)
+        relu = isinstance(op, xsmm.FusedBrgemm) and op.relu
+        biases = {span: span.load(b, op.bias) for span in self.spans} if op.bias else {}
+        for (row, span), value in zip(cells, totals):
+            total = Term(b, value) + biases[span] if biases else Term(b, value)
+            span.store(b, (total.max(0) if relu else total).value, op.c, row)
+
+    def _sum(self, initial: list[Value]) -> list[Value]:
+        """Floats are added in blocks: of several matrices of a batch, or of parts of k."""
+        b, (*lead, depth) = self.b, self.op.b.shape[:-1]
+        count, adds = prod(lead), [arith.AddF.raw((), ())] * len(initial)
+        is_long = types.is_float(self.op.c.type) and count * depth > _TERMS
+        matrices = [max(1, _TERMS // depth)] if is_long and count > 1 else []
+        size = _block_depth(depth) if is_long else depth
+        whole = depth - depth % size
+        with summing_loop(b, count, matrices, adds, initial) as batch:
+            # The last block has a loop of its own, since LLVM unrolls only constant counts.
+            for first, end, length in ((0, whole, size), (whole, depth, depth - whole)):
+                if first == end:
+                    continue
+                with b.loop(first, end, length, batch.carried) as block:
+                    index = [batch.index] * len(lead) + [block.index]
+                    with partial_sums(b, adds, block) if size < depth else nullcontext():
+                        block.carried = self._steps(index, length, block.carried)
+                batch.carried = block.carried
+        return batch.carried
+
+    def _steps(self, index: list[Index], length: int, totals: list[Value]) -> list[Value]:
+        """Add the terms of `length` rows of B, from the one at `index` on."""
+        b, (*batch, first) = self.b, index
+        # With few registers a step is short, and the loop's own instructions would hold it up.
+        unroll = gcd(length, 32 // self.target.vectors.registers)
+        with b.loop(0, length, unroll, totals) as loop:
+            rows = [b.offset([(first, 1), (loop.index, 1)], step) for step in range(unroll)]
+            if self.op.upcoming is not None:
+                self._prefetch(self.op.upcoming, rows[0])
+            for k in rows:
+                loop.carried = self._step([*map(b.index, (*batch, k))], loop.carried)
+        return loop.carried
+
+    def _step(self, index: list[Value], totals: list[Value]) -> list[Value]:
+        """Add the outer product of a column of A and a row of B."""
+        b, kernel, (*batch, k) = self.b, self.op.kernel, index
+        multiply_add, old, new = STEPS[kernel.operand, kernel.accumulator], iter(totals), []
+        right = [span.grouped(b, kernel.depth).load(b, self.op.b, *index) for span in self.spans]
+        column = b.index(b.offset([(k, kernel.depth)]))
+        for row in self.rows:
+            for x, y in zip(self._repeated([*batch, b.index(row), column], right), right):
+                new.append(multiply_add(Term(b, x), Term(b, y), Term(b, next(old))).value)
+        return new
+
+    def _repeated(self, index: list[Value], parts: list[Value]) -> list[Value]:
+        """A's element or group at `index`, along vectors like these."""
+        b, a, depth = self.b, self.op.a, self.op.kernel.depth
+        if depth == 1:
+            element = b(memref.Load, a, index)
+            return [b(vector.Broadcast, element, to=part.type) for part in parts]
+        group = b(vector.Load, a, index, to=types.vector([depth], a.element))
+        masks = [[lane % depth for lane in range(part.shape[0])] for part in parts]
+        return [b(vector.Shuffle, group, group, mask=mask) for mask in masks]
+
+    def _prefetch(self, matrix: Value, k: Index) -> None:
+        """Each block takes a share of the rows, and asks for each line in turn."""
+        b, (depth, columns), total = self.b, matrix.shape, self.op.c.shape[0]
+        per_line = self.target.caches.line // types.byte_width(matrix.type)
+        lines = 1 << (ceil(columns / per_line) - 1).bit_length()
+        steps = max(lines, 1 << (total // len(self.rows)).bit_length() - 1)
+        top, step = affine.dim(0), affine.dim(1)
+        row = top * depth // total + step // steps
+        # By its last element: a line that straddles two panels came with the earlier one.
+        column = (step // (steps // lines) % lines + 1) * per_line - 1
+        index = [b.index(b.evaluate(expr, [self.rows[0], k])) for expr in (row, column)]
+        b.add(
+            memref.Prefetch.build(
+                matrix, index, is_write=False, locality_hint=2, is_data_cache=True
+            )
+        )
