@@ -1,4 +1,4 @@
-"""Fits the coefficients in hloopt/passes/lowering/elementary.py, and prints them.
+"""Fits the coefficients in hloopt/library/math/, and prints them.
 
 Each fit minimises the largest relative error of the whole function, by Lawson's reweighted
 least squares on Chebyshev points.

@@ -14,16 +14,16 @@ import hloopt
 LANES, LENGTH = 32, 1 << 16
 REFERENCES = {
     **{"exp": np.exp, "expm1": np.expm1, "log": np.log, "log1p": np.log1p, "tanh": np.tanh},
-    **{"exp2": np.exp2, "log2": np.log2},
+    **{"exp2": np.exp2, "log2": np.log2, "tan": np.tan, "atan2": np.arctan2, "cbrt": np.cbrt},
     **{"erf": np.vectorize(math.erf), "erfc": np.vectorize(math.erfc)},
     **{"sin": np.sin, "cos": np.cos, "rsqrt": lambda x: 1 / np.sqrt(x), "powf": np.power},
 }
-
+BINARY = ("powf", "atan2")
 
 DTYPES = {"f32": np.float32, "f64": np.float64}
 NAMES = {
     "f32": list(REFERENCES),
-    "f64": [n for n in REFERENCES if n not in ("erf", "erfc", "powf")],
+    "f64": [n for n in REFERENCES if n not in ("erf", "erfc", "powf", "tan", "atan2")],
 }
 
 
@@ -38,7 +38,7 @@ def compile_function(name, target, type_="f32"):
       scf.for %i = %start to %end step %step {{
         %x = vector.load %xs[%i] : {buffer}, {vector}
         %y = vector.load %ys[%i] : {buffer}, {vector}
-        %z = math.{name} %x{", %y" * (name == "powf")} : {vector}
+        %z = math.{name} %x{", %y" * (name in BINARY)} : {vector}
         vector.store %z, %out[%i] : {buffer}, {vector}
       }}
       return
@@ -50,7 +50,7 @@ def errors(name, kernel, xs, ys):
     """In ULPs of the true result. A wrong NaN, infinity or sign of zero is infinitely wrong."""
     wider = np.float64 if xs.dtype == np.float32 else np.longdouble
     with np.errstate(all="ignore"):
-        true = REFERENCES[name](*[side.astype(wider) for side in (xs, ys)[: 1 + (name == "powf")]])
+        true = REFERENCES[name](*[side.astype(wider) for side in (xs, ys)[: 1 + (name in BINARY)]])
         found, nearest = kernel(xs, ys)[0], true.astype(xs.dtype)
         unit = np.spacing(np.minimum(np.abs(nearest), np.finfo(xs.dtype).max * 0.75))
         error = np.where(np.isfinite(nearest), np.abs(found - true) / unit, np.inf)

@@ -9,7 +9,7 @@ from typing import Any
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type
-from hloopt.dialects import arith
+from hloopt.dialects import arith, math
 from hloopt.emit.builder import Builder
 
 
@@ -77,6 +77,9 @@ class Term:
 
     def __neg__(self) -> Term:
         return self.apply(arith.NegF) if types.is_float(self.type) else 0 - self
+
+    def __abs__(self) -> Term:
+        return self.apply(self._pick(math.AbsF, math.AbsI))
 
     def __and__(self, other: Like) -> Term:
         return self.apply(arith.AndI, other)

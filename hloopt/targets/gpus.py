@@ -19,6 +19,10 @@ def named(name: str) -> Target:
     return VULKAN
 
 
+def is_gpu(target: Target) -> bool:
+    return target.triple in (VULKAN.triple, _NVPTX)
+
+
 def device_of(kernels: Op) -> Target:
     if (target := recorded_target(kernels)) is None:
         raise kernels.error("has no target; run --gpu-expand-ops first")

@@ -54,6 +54,7 @@ def test_error_is_within_the_documented_bound(name, type_, target):
         ("erf", [5, np.inf, -np.inf], [0], [1, 1, -1]),
         ("erfc", [0, np.inf, -np.inf], [0], [1, 0, 2]),
         ("cos", [0], [0], [1]),
+        ("cbrt", [27, -1000, 0.125], [0], [3, -10, 0.5]),
         ("powf", [2, -3, 10, 16, 2], [10, 3, 7, 0.25, -149], [1024, -27, 1e7, 2, 2.0**-149]),
     ],
 )

@@ -1,1 +1,1 @@
-"""Math functions on scalars and vectors, for CPUs and GPUs."""
+"""Math functions on scalars and vectors, for CPUs and GPUs. docs/math.md gives their errors."""

@@ -7,9 +7,9 @@ that rounding it again is the same as rounding once.
 from math import inf
 
 from hloopt.core.types import f64, i64
-from hloopt.dialects import math
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander
+from hloopt.library.math.float_formats import DOUBLE, scale
 
 
 def _two_sum(x: Term, y: Term) -> tuple[Term, Term]:
@@ -24,7 +24,7 @@ def _sum_to_odd(x: Term, y: Term) -> Term:
     total, error = _two_sum(x, y)
     bits = total.bitcast(i64)
     overshot = (bits ^ error.bitcast(i64)) >> 63
-    return (error.apply(math.AbsF) > 0).select((bits + overshot | 1).bitcast(f64), total)
+    return (abs(error) > 0).select((bits + overshot | 1).bitcast(f64), total)
 
 
 def fma_to_odd(e: Expander, a: Term, b: Term, c: Term) -> Term:
@@ -48,9 +48,7 @@ def _exponent(x: Term) -> Term:
 
 
 def _scaled(x: Term, exponent: Term) -> Term:
-    """`x * 2**exponent`, in two steps because one f64 cannot hold every such power."""
-    half = exponent >> 1
-    return x * (half + 1023 << 52).bitcast(f64) * (exponent - half + 1023 << 52).bitcast(f64)
+    return scale(x, exponent + 2 * DOUBLE.bias)
 
 
 def fma_f64(e: Expander, a: Term, b: Term, c: Term) -> Term:
@@ -61,6 +59,6 @@ def fma_f64(e: Expander, a: Term, b: Term, c: Term) -> Term:
     # Below the product's last bit, only the sign of c matters.
     total, error = _two_sum(high, _scaled(c, gap.max(-120).min(60) - of_c))
     result = _scaled(total + _sum_to_odd(error, low), (of_a + of_b).max(-2000))
-    finite = (a.apply(math.AbsF) < inf) & (b.apply(math.AbsF) < inf)
-    result = ((gap <= 60) & (c.apply(math.AbsF) < inf)).select(result, c)
+    finite = (abs(a) < inf) & (abs(b) < inf)
+    result = ((gap <= 60) & (abs(c) < inf)).select(result, c)
     return (finite & a.ne(0) & b.ne(0)).select(c.eq(0).select(a * b, result), a * b + c)

@@ -2,7 +2,7 @@
 
 from hloopt.core import types
 from hloopt.core.types import Type, bf16, f16, f32, f64, i16, i32, i64
-from hloopt.dialects import arith, math
+from hloopt.dialects import arith
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander
 
@@ -50,7 +50,7 @@ def _round_to_odd(e: Expander, x: Term) -> Term:
     """The f32 towards zero, made odd if it is inexact: rounding that again is rounding once."""
     nearest = x.to(f32)
     back, bits = nearest.to(f64), nearest.bitcast(i32)
-    overshot = back.apply(math.AbsF) > x.apply(math.AbsF)
+    overshot = abs(back) > abs(x)
     return (bits - overshot.to(i32) | back.ne(x).to(i32)).bitcast(f32)
 
 
@@ -73,7 +73,7 @@ def _from_f16(e: Expander, x: Term) -> Term:
 
 
 def _to_f16(e: Expander, x: Term) -> Term:
-    size = x.apply(math.AbsF)
+    size = abs(x)
     bits = size.bitcast(i32).as_unsigned()
     # Adding a half leaves a subnormal's bits, rounded, at the bottom of the sum.
     subnormal = (size + 0.5).bitcast(i32) - 0x3F00_0000

@@ -4,6 +4,7 @@
 # accepts = "buffer"
 # ///
 
+
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.types import f32, f64
@@ -11,7 +12,7 @@ from hloopt.dialects import arith, gpu, math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander, Expansion, expand_ops
-from hloopt.library.math import libm
+from hloopt.library.math import rounding, trigonometry
 from hloopt.library.math.fma import fma_f64
 
 _NATIVE = {
@@ -30,10 +31,12 @@ def run(module: Module) -> bool:
     return changed
 
 
-def _in_f64(e: Expander, op: Op) -> Term | None:
+def _sine(e: Expander, op: Op) -> Term | None:
+    """`--math-expand-ops` leaves one for the huge angles."""
     if (type_ := op.result.type) not in (f32, f64):
         return None
-    return e.call(libm.FUNCTIONS[type(op)], *(x.to(f64) for x in e.terms(op))).to(type_)
+    x, phase = e.terms(op)[0].to(f64), int(type(op) is math.Cos)
+    return e.call(trigonometry.sine_without_libm, x, phase=phase).to(type_)
 
 
 def _fma(e: Expander, op: math.Fma) -> Term | None:
@@ -43,16 +46,10 @@ def _fma(e: Expander, op: math.Fma) -> Term | None:
     return e.call(fma_f64, *e.terms(op))
 
 
-def _round(e: Expander, op: Op) -> Term:
-    (x,) = e.terms(op)
-    whole = x.apply(math.Trunc)
-    away = whole + x.like(1).apply(math.CopySign, x)
-    return ((x - whole).apply(math.AbsF) >= 0.5).select(away, whole)
-
-
 _EXPANSIONS: dict[type[Op], Expansion] = {
-    **dict.fromkeys(libm.FUNCTIONS, _in_f64),
+    math.Sin: _sine,
+    math.Cos: _sine,
+    arith.RemF: lambda e, op: e.call(rounding.remainder, *e.terms(op)),
+    math.Round: lambda e, op: rounding.round_half_away(*e.terms(op)),
     math.Fma: _fma,
-    math.Round: _round,
-    arith.RemF: lambda e, op: e.call(libm.remainder, *e.terms(op)),
 }

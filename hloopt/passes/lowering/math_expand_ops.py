@@ -16,22 +16,28 @@ from hloopt.dialects import math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander, Expansion, expand_ops
-from hloopt.library.math import elementary
+from hloopt.library.math import exponentials, trigonometry
+from hloopt.targets.gpus import is_gpu
 
 _INLINE: dict[type[Op], Callable[..., Term]] = {
-    math.Exp: elementary.exp,
-    math.Exp2: elementary.exp2,
-    math.ExpM1: elementary.expm1,
-    math.Log: elementary.log,
-    math.Log2: elementary.log2,
-    math.Log1p: elementary.log1p,
-    math.Tanh: elementary.tanh,
-    math.Erf: elementary.erf,
-    math.Erfc: elementary.erfc,
-    math.Sin: elementary.sin,
-    math.Cos: elementary.cos,
-    math.PowF: elementary.power,
+    math.Exp: exponentials.exp,
+    math.Exp2: exponentials.exp2,
+    math.ExpM1: exponentials.expm1,
+    math.Log: exponentials.log,
+    math.Log2: exponentials.log2,
+    math.Log1p: exponentials.log1p,
+    math.Tanh: exponentials.tanh,
+    math.Erf: exponentials.erf,
+    math.Erfc: exponentials.erfc,
+    math.Sin: trigonometry.sin,
+    math.Cos: trigonometry.cos,
+    math.Tan: trigonometry.tan,
+    math.Atan2: trigonometry.atan2,
+    math.PowF: exponentials.power,
+    math.Cbrt: exponentials.cbrt,
 }
+_BETTER_IN_LIBM = {f32: (), f64: (math.Erf, math.PowF, math.Tan, math.Atan2)}
+"""A CPU leaves these to its libm. A GPU has none."""
 
 
 def run(module: Module, *, kernels: bool = False) -> bool:
@@ -39,24 +45,25 @@ def run(module: Module, *, kernels: bool = False) -> bool:
 
 
 def _inline(e: Expander, op: Op) -> Term | None:
-    if not _is_inlined(type(op), op) or LIBM in op.attributes:
+    if not _is_inlined(e, type(op), op.result.element) or LIBM in op.attributes:
         return None
     return e.call(_INLINE[type(op)], *e.terms(op))
 
 
-def _is_inlined(kind: type[Op], op: Op) -> bool:
-    element = op.result.element
-    return element is f32 or (element is f64 and kind not in (math.Erf, math.Erfc, math.PowF))
+def _is_inlined(e: Expander, kind: type[Op], element: types.Type) -> bool:
+    if element not in (f32, f64) or (kind is math.Erfc and element is f64):
+        return False
+    return kind not in _BETTER_IN_LIBM[element] or is_gpu(e.target)
 
 
 def _sine_and_cosine(e: Expander, op: Op) -> Sequence[Value]:
     (x,) = e.terms(op)
-    inline = _is_inlined(math.Sin, op)
+    inline = _is_inlined(e, math.Sin, x.value.element)
     return [(e.call(_INLINE[k], x) if inline else x.apply(k)).value for k in (math.Sin, math.Cos)]
 
 
 def _classify(e: Expander, op: Op) -> Term:
-    size = e.terms(op)[0].apply(math.AbsF)
+    size = abs(e.terms(op)[0])
     if type(op) is math.IsNaN:
         return size.ne(size)
     if type(op) is math.IsInf:
