@@ -1,14 +1,13 @@
 """Where the elements of a tensor or memref lie."""
 
 from collections.abc import Sequence
-from math import prod
 
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Value
 from hloopt.core.types import DYNAMIC, Shape, Type
 from hloopt.dialects import tensor
-from hloopt.dialects.common.layouts import is_plain
+from hloopt.dialects.common.layouts import STATIC, Placement, is_plain
 
 
 def strides_of(value: Value) -> Shape:
@@ -17,11 +16,8 @@ def strides_of(value: Value) -> Shape:
         return types.strides_and_offset(value.type)[0]
     if (part := value.made_by(tensor.ExtractSlice)) is None:
         return types.row_major_strides(value.shape)
-    steps = enumerate(zip(strides_of(part.source), part.static_strides))
-    dropped = part.dropped_dims
-    return tuple(
-        DYNAMIC if DYNAMIC in pair else prod(pair) for i, pair in steps if i not in dropped
-    )
+    whole = Placement(0, part.source.shape, strides_of(part.source))
+    return tuple(STATIC.viewed(part, whole).strides)
 
 
 def address(value: Value, index: Sequence[Expr]) -> Expr:

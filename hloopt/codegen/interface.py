@@ -6,7 +6,7 @@ from hloopt.analysis.signature import RESULT, convention_of, signature_of
 from hloopt.analysis.strides import contiguous_rank
 from hloopt.codegen.image import Image, Slot
 from hloopt.conversion.to_llvm.code import Code
-from hloopt.conversion.to_llvm.values import placement, register_type
+from hloopt.conversion.to_llvm.values import register_type, static_parts
 from hloopt.core import attributes, types
 from hloopt.core.attribute_names import WORKSPACE
 from hloopt.core.interning import spell
@@ -56,7 +56,7 @@ def _slot(type_: Type, buffer: bool = False) -> Slot:
     if not types.is_ranked(type_) or types.is_vector(type_):
         raise Error(f"{spell(type_)} is neither a number nor an array of known rank")
     dtype, shape = attributes.numbers().dtype_of(type_), types.shape_of(type_)
-    numbers = placement(type_) if types.is_memref(type_) else (0, *shape)
+    numbers = static_parts(type_) if types.is_memref(type_) else (0, *shape)
     if types.is_memref(type_) and DYNAMIC not in numbers and contiguous_rank(type_) < len(shape):
         raise Error(f"the elements of {spell(type_)} are not dense and in order")
     known = tuple(None if number == DYNAMIC else number for number in numbers)

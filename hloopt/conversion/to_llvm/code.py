@@ -16,7 +16,7 @@ from hloopt.conversion.to_llvm.values import (
     Lowered,
     known,
     memory_type,
-    placement,
+    static_parts,
     stored_bytes,
 )
 from hloopt.core import attributes, types
@@ -339,7 +339,9 @@ class Code:
         first = next(values)
         if type(type_) is not MemRefType:
             return IndexSum(first) if type_ is types.index else first
-        numbers = [IndexSum(next(values)) if n == DYNAMIC else known(n) for n in placement(type_)]
+        numbers = [
+            IndexSum(next(values)) if n == DYNAMIC else known(n) for n in static_parts(type_)
+        ]
         end = 1 + len(types.shape_of(type_))
         if len(numbers) == end > 1:
             return self.dense_buffer(first, numbers[1:])

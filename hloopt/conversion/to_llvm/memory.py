@@ -1,5 +1,6 @@
 """memref. A view emits only the arithmetic that its dynamic offsets need."""
 
+from functools import partial, reduce
 from math import prod
 from typing import Any
 
@@ -13,8 +14,8 @@ from hloopt.conversion.to_llvm.values import (
     Lowered,
     known,
     memory_type,
-    placement,
     register_type,
+    static_parts,
     stored_bytes,
 )
 from hloopt.core import attributes, types
@@ -22,10 +23,10 @@ from hloopt.core.attributes import Dense
 from hloopt.core.interning import spell
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Op, Region, Value
-from hloopt.core.types import DYNAMIC, i8, i32, i64
+from hloopt.core.types import i8, i32, i64
 from hloopt.dialects import llvm, memref
 from hloopt.dialects.common import layouts
-from hloopt.dialects.common.shaped import merge_sizes
+from hloopt.dialects.common.shaped import Collapse, Expand, Slice, merge_sizes
 
 RULES: Rules = {}
 rule = rules_into(RULES)
@@ -40,7 +41,7 @@ _ALIGNMENT = 64
 def _sizes(c: Conversion, op: memref.Allocation) -> list[IndexSum]:
     type_ = op.result.type
     if not layouts.is_plain(type_) and (
-        placement(type_)[0] or contiguous_rank(type_) < op.result.rank
+        static_parts(type_)[0] or contiguous_rank(type_) < op.result.rank
     ):
         raise op.error(f"can be compiled only with a dense layout, not {spell(type_)}")
     sizes = [*map(c.index, op.mixed_sizes)]
@@ -213,15 +214,8 @@ def _pointer(c: Conversion, op: Op) -> Lowered:
 # Views
 
 
-def _typed(view: Buffer, op: Op) -> Buffer:
-    """Prefer what the result's type says to what was worked out."""
-    type_ = op.results[0].type
-    fixed, end = placement(type_), 1 + len(view.sizes)
-    if len(fixed) == end:
-        fixed += types.row_major_strides(fixed[1:])
-    found = (view.offset, *view.sizes, *view.strides)
-    numbers = [number if n == DYNAMIC else IndexSum(None, n) for number, n in zip(found, fixed)]
-    return Buffer(view.pointer, numbers[0], numbers[1:end], numbers[end:])
+def _arithmetic(c: Conversion) -> layouts.ViewArithmetic[IndexSum]:
+    return layouts.ViewArithmetic(c.index, c.code.times, partial(reduce, c.code.plus))
 
 
 @rule(memref.Cast, memref.AssumeAlignment)
@@ -230,7 +224,8 @@ def _same(c: Conversion, op: Op) -> Lowered:
     ranked = types.is_ranked(source.type)
     if not types.is_ranked(op.result.type):
         return unranked.forget_rank(c, op) if ranked else c.value(source)
-    return _typed(c.buffer(source) if ranked else unranked.with_rank(c, source, op.result.rank), op)
+    buffer = c.buffer(source) if ranked else unranked.with_rank(c, source, op.result.rank)
+    return Buffer(buffer.pointer, *_arithmetic(c).as_typed(buffer.placement, op.result.type))
 
 
 @rule(memref.View)
@@ -239,16 +234,11 @@ def _view(c: Conversion, op: memref.View) -> Lowered:
     return c.code.dense_buffer(c.address(op.args[0], op.args[1:2]), [*map(c.index, sizes)])
 
 
-@rule(memref.Subview)
-def _subview(c: Conversion, op: memref.Subview) -> Lowered:
-    pointer, offset, _, strides = c.buffer(op.source)
-    for at, stride in zip(op.mixed_offsets, strides):
-        offset = c.code.plus(offset, c.code.times(c.index(at), stride))
-    if (kept := c.converter.plans.get(op.form)) is None:
-        kept = c.converter.plans[op.form] = sorted({*range(len(strides))} - {*op.dropped_dims})
-    sizes, steps = op.mixed_sizes, op.mixed_strides
-    strides = [c.code.times(strides[dim], c.index(steps[dim])) for dim in kept]
-    return _typed(Buffer(pointer, offset, [c.index(sizes[dim]) for dim in kept], strides), op)
+@rule(memref.Subview, memref.ExpandShape, memref.CollapseShape)
+def _viewed(c: Conversion, op: Slice | Expand | Collapse) -> Lowered:
+    source, arithmetic = c.buffer(op.args[0]), _arithmetic(c)
+    view = arithmetic.viewed(op, source.placement)
+    return Buffer(source.pointer, *arithmetic.as_typed(view, op.result.type))
 
 
 @rule(memref.ReinterpretCast)
@@ -256,26 +246,6 @@ def _reinterpret(c: Conversion, op: memref.ReinterpretCast) -> Lowered:
     lists = op.mixed_offsets, op.mixed_sizes, op.mixed_strides
     (offset,), sizes, strides = ([*map(c.index, items)] for items in lists)
     return Buffer(unranked.pointer_of(c, op.source), offset, sizes, strides)
-
-
-@rule(memref.ExpandShape)
-def _expand(c: Conversion, op: memref.ExpandShape) -> Lowered:
-    pointer, offset, _, outer = c.buffer(op.src)
-    sizes = [*map(c.index, op.mixed_output_shape)]
-    strides = [known(1)] * len(sizes)
-    for stride, group in zip(outer, op.reassociation):
-        for dim in group:
-            strides[dim] = c.code.product([stride, *sizes[dim + 1 : group[-1] + 1]])
-    return _typed(Buffer(pointer, offset, sizes, strides), op)
-
-
-@rule(memref.CollapseShape)
-def _collapse(c: Conversion, op: memref.CollapseShape) -> Lowered:
-    pointer, offset, sizes, strides = c.buffer(op.src)
-    groups = op.reassociation
-    merged = [c.code.product(sizes[dim] for dim in group) for group in groups]
-    innermost = [max((d for d in g if op.src.shape[d] != 1), default=g[-1]) for g in groups]
-    return _typed(Buffer(pointer, offset, merged, [strides[dim] for dim in innermost]), op)
 
 
 @rule(memref.Transpose)

@@ -12,6 +12,7 @@ from hloopt.core.nodes import Value
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects import llvm
 from hloopt.dialects.common import layouts
+from hloopt.dialects.common.layouts import Placement
 from hloopt.errors import Error
 
 
@@ -34,16 +35,20 @@ class Buffer(NamedTuple):
     sizes: Sequence[IndexSum]
     strides: Sequence[IndexSum]
 
+    @property
+    def placement(self) -> Placement[IndexSum]:
+        return Placement(self.offset, self.sizes, self.strides)
+
     def open_parts(self, type_: Type) -> list[IndexSum]:
         """Those of its offset, sizes and strides that the type does not give."""
         numbers = (self.offset, *self.sizes, *self.strides)
-        return [number for number, fixed in zip(numbers, placement(type_)) if fixed == DYNAMIC]
+        return [number for number, fixed in zip(numbers, static_parts(type_)) if fixed == DYNAMIC]
 
 
 Lowered = Value | IndexSum | Buffer
 
 
-def placement(type_: Type) -> tuple[int, ...]:
+def static_parts(type_: Type) -> tuple[int, ...]:
     """A memref's offset, its sizes, and its strides unless they follow from those."""
     if not layouts.is_strided(type_):
         raise Error(f"{spell(type_)} cannot be compiled: its layout must be strided")
@@ -116,7 +121,7 @@ def flat_types(originals: Iterable[Type]) -> list[Type]:
     flat = []
     for type_ in originals:
         if type(type_) is MemRefType:
-            flat += [llvm.ptr, *[types.i64] * placement(type_).count(DYNAMIC)]
+            flat += [llvm.ptr, *[types.i64] * static_parts(type_).count(DYNAMIC)]
         else:
             flat.append(register_type(type_))
     return flat

@@ -139,7 +139,7 @@ class Slice(Windowed):
 
     @property
     def dropped_dims(self) -> tuple[int, ...]:
-        dropped = self.match_dims()
+        dropped = () if self.part.rank == self.whole.rank else self.match_dims()
         assert dropped is not None
         return dropped
 
