@@ -245,3 +245,24 @@ def test_what_mlir_opt_lowered_prints_the_same(name, mlir_opt, capsys):
         --reconcile-unrealized-casts"""
     hloopt.compile(mlir_opt(text, *flags.split()))()
     assert capsys.readouterr().out.splitlines() == re.findall(r"// CHECK(?:-NEXT)?: (.*)", text)
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["arith-to-llvm", "func-to-llvm", "math-to-llvm", "cf-to-llvm", "openmp-to-llvm"],
+)
+def test_one_dialect_is_converted_inside_a_shared_loop(part):
+    text = """func.func @main(%m: memref<?xf32>, %n: index) {
+      CONSTANTS
+      %end = arith.addi %n, %c1 : index
+      scf.parallel (%i) = (%c0) to (%end) step (%c2) {
+        %x = memref.load %m[%i] : memref<?xf32>
+        %root = math.sqrt %x : f32
+        %j = arith.addi %i, %c1 : index
+        memref.store %root, %m[%j] : memref<?xf32>
+      }
+      return
+    }""".replace("CONSTANTS", CONSTANTS)
+    steps = ["--convert-scf-to-openmp", f"--convert-{part}", "--final-lowering"]
+    hloopt.compile(hloopt.optimize(text, *steps))(m := counting(6) ** 2, np.int64(4))
+    assert m.tolist() == [0, 0, 4, 2, 16, 4]

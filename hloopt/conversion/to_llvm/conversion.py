@@ -10,7 +10,7 @@ from hloopt.conversion.to_llvm.code import Code, Unit
 from hloopt.conversion.to_llvm.values import Buffer, IndexSum, Lowered, flat_types
 from hloopt.core import attributes, types
 from hloopt.core.nodes import Block, Form, Op, Region, Value
-from hloopt.dialects import cf, llvm
+from hloopt.dialects import cf, llvm, omp
 from hloopt.dialects.builtin import Module, UnrealizedCast
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.errors import Error
@@ -174,7 +174,13 @@ class Conversion:
             raise unsupported(op)
         twin = op.copy_with([self._original(value) for value in op.args])
         if op.regions:
+            # A shared loop holds only its nest, so the casts of the bounds must come before it.
+            bounds = op.block.last.args if isinstance(op, omp.Wsloop) else ()
+            casts = {value: self._original(value) for value in bounds if value not in self._kept}
+            self._kept.update(casts)
             twin.set_regions([self._keep_region(op, region) for region in op.regions])
+            for value in casts:
+                del self._kept[value]
         if op.targets:
             twin.successors = [self.blocks[block] for block in op.targets]
         self.code.block.append(twin)

@@ -67,12 +67,12 @@ def _yield(c: Conversion, op: omp.Yield) -> None:
 
 
 def _loop_nest(c: Conversion, op: omp.Parallel) -> omp.LoopNest:
-    """The team's one loop. Constants before it are converted on the way."""
+    """The team's one loop. Pure ops beside it are converted on the way, to run only once."""
     ops = [inner for block in op.body for inner in block]
-    c.convert(inner for inner in ops if inner.is_constant)
-    rest = [inner for inner in ops if not inner.is_constant]
+    rest = [inner for inner in ops if inner.effects or inner.regions or inner.terminator]
     if [type(inner) for inner in rest] != [omp.Wsloop, omp.Terminator] or op.args or rest[0].args:
         raise op.error("can be compiled only around one 'omp.wsloop', and without clauses")
+    c.convert(inner for inner in ops if inner not in rest)
     nest = rest[0].block.last
     assert isinstance(nest, omp.LoopNest)
     return nest

@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Convert func alone to the LLVM dialect, and record each public signature."
 # stage = "lowering"
+# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

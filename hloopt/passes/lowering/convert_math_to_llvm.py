@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Convert math alone to LLVM's intrinsics and calls of libm."
 # stage = "lowering"
+# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

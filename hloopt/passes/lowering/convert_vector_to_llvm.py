@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Convert vector alone to the LLVM dialect."
 # stage = "lowering"
+# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 

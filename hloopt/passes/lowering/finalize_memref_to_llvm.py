@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Convert memref alone to pointers and address arithmetic."
 # stage = "lowering"
+# after = "convert-scf-to-cf"
 # accepts = "buffer"
 # ///
 
