@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hloopt.cli.streams import write_bytes
+from hloopt.cli.streams import InputFile, write_bytes
 from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.numbers import dtype_of
@@ -51,9 +51,11 @@ def made_up(inputs: Sequence[Type], pattern: str, seed: int) -> list[Array]:
     return [sample_array(type_, pattern, generator) for type_ in inputs]
 
 
-def load(path: str, inputs: Sequence[Type], convention: CallingConvention | None) -> list[Array]:
+def load(
+    file: InputFile, inputs: Sequence[Type], convention: CallingConvention | None
+) -> list[Array]:
     """The arguments in a file that `np.save` or `np.savez` wrote."""
-    stored = _stored_arrays(path)
+    path, stored = file.path, _stored_arrays(file)
     prefix = "arr_" if "arr_0" in stored and "arg0" not in stored else "arg"
     given = {name for name in stored if name.startswith(prefix)}
     wanted: Sequence[Type | None] = inputs
@@ -75,11 +77,10 @@ def load(path: str, inputs: Sequence[Type], convention: CallingConvention | None
     ]
 
 
-def _stored_arrays(path: str) -> dict[str, Array]:
+def _stored_arrays(file: InputFile) -> dict[str, Array]:
+    path = file.path
     try:
-        with open(path, "rb") as file:
-            # NumPy seeks, which a pipe cannot.
-            source = file if file.seekable() else io.BytesIO(file.read())
+        with file.open() as source:
             if not source.read(len(_NPY)).startswith((_NPY, b"PK")):
                 raise Error(f"'{path}' is not an .npz file, nor an .npy file")
             source.seek(0)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from hloopt.cli.streams import InputFile
 from hloopt.pipeline.plugins import DIALECT_FLAG, PASS_FLAG
 
 Decorator = Callable[[Any], Any]
@@ -58,7 +59,7 @@ class RunFlags(NamedTuple):
     """The values of `hloopt-run`'s own flags."""
 
     entry: str | None
-    input: str | None
+    input: InputFile | None
     output: str | None
     seed: int | None
     init_type: str | None

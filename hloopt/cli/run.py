@@ -9,7 +9,7 @@ import click
 from hloopt.cli.command import StepCommand, make_planner, print_plan, steps_given
 from hloopt.cli.flags import Flags, RunFlags, common_flags, opt_level_flag, switch
 from hloopt.cli.outputs import require_no_program
-from hloopt.cli.streams import read_source
+from hloopt.cli.streams import InputFile, read_source
 from hloopt.cli.terminal import report
 from hloopt.errors import Error
 from hloopt.pipeline.completion import complete
@@ -30,7 +30,11 @@ _FILE = click.Path(readable=False)
     help="The function to run.  [default: main]",
 )
 @click.option(
-    "--input", type=_FILE, metavar="FILE.npz", help="The arguments, from np.savez or np.save."
+    "--input",
+    type=_FILE,
+    callback=lambda ctx, option, path: None if path is None else InputFile(path),
+    metavar="FILE.npz",
+    help="The arguments, from np.savez or np.save.",
 )
 @click.option("--output", type=_FILE, metavar="FILE.npz", help="Save the results: out0, out1, ...")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Make up random arguments.")

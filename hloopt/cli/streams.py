@@ -1,10 +1,12 @@
 """Reading the input and writing the output."""
 
+import io
 import os
 import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import BinaryIO
 
 from hloopt.errors import Error, Source
 
@@ -35,6 +37,22 @@ def read_source(path: str) -> Source:
     except OSError as error:
         raise Error(f"cannot read '{name}': {error.strerror}") from None
     return Source(name, decode(data, name))
+
+
+class InputFile:
+    """A file that can be opened again and can seek, even if it is a pipe."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._piped: bytes | None = None
+
+    def open(self) -> BinaryIO:
+        if os.path.isfile(self.path):
+            return open(self.path, "rb")
+        if self._piped is None:
+            with open(self.path, "rb") as pipe:
+                self._piped = pipe.read()
+        return io.BytesIO(self._piped)
 
 
 def write_bytes(data: bytes, path: str) -> None:

@@ -39,11 +39,13 @@ def test_one_array(run, tmp_path):
     assert "error: cannot read" in run(IDENTITY, path)
 
 
-def test_a_pipe(run, tmp_path):
+def test_a_pipe_serves_every_part(cli, tmp_path):
     np.savez(saved := tmp_path / "a.npz", A, B)
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[saved.read_bytes()], daemon=True).start()
-    assert run(SUBTRACT, pipe) == "( -9, -28 )"
+    parts = f"{SUBTRACT}\n// -----\n{SUBTRACT}"
+    done = cli("hloopt-run", "--split-input-file", "--print", "--input", pipe, stdin=parts)
+    assert done.stdout == "( -9, -28 )\n" * 2
 
 
 @pytest.fixture
