@@ -12,26 +12,31 @@ from hloopt.pipeline.stages import GPU, STAGE_FLAGS, Stage
 
 _STARTS = (Stage.INPUT, Stage.TENSOR, Stage.TENSOR, Stage.BUFFER, Stage.LOOPS)
 _ENDS = (Stage.TENSOR, Stage.TENSOR, Stage.BUFFER, Stage.LOOPS, Stage.LLVM)
-_MOST = 0.75
-"""Steps that name this share of a bundle's passes are a flat list, perhaps an edited one."""
 _SHORTEST_LIST = 3
+"""A bundle of fewer passes does not change what naming those passes means."""
 
 
 def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan:
     """The steps, with defaults between them for IR at the stage `reached`.
 
-    A pass joins the default bundle of its stage. A bundle stands for its stage, and so does a
-    pass in a flat list. A stage that they begin but do not finish is finished by its default.
+    A pass joins the default bundle of its stage. A bundle stands for its stage, whether it is
+    named or written out pass by pass. Steps that write out bundles of two stages are a flat list,
+    and run as written. A stage that they begin but do not finish is finished by its default.
     """
     catalog = planner.catalog
     done = [start.beyond is not None and reached >= start.beyond for start in _STARTS]
     if any(call.spec.stage == GPU for call in calls(plan)):
         done[STAGE_FLAGS.index("tensor")] = True  # Its packs and tiles are the CPU's.
-    written_out = list(_written_out(plan, planner))
-    for bundle, is_whole in written_out:
-        done[_place(bundle)] |= is_whole and bundle.produces >= _ENDS[_place(bundle)]
-    taken = {p for step in plan if isinstance(step, Group) for p in _places(step, catalog)}
-    joinable = [] if written_out else [f for p, f in enumerate(STAGE_FLAGS) if p not in taken]
+    taken: set[int] = set()
+    members: set[str] = set()
+    for bundle, names in _written_out(plan, planner):
+        done[_place(bundle)] |= bundle.produces >= _ENDS[_place(bundle)]
+        taken.add(_place(bundle))
+        members |= names
+    is_flat = len(taken) > 1
+    homes = {} if is_flat else dict.fromkeys(members, frozenset(taken))
+    taken |= {p for step in plan if isinstance(step, Group) for p in _places(step, catalog)}
+    joinable = [] if is_flat else [f for p, f in enumerate(STAGE_FLAGS) if p not in taken]
     steps: list[Step] = []
     pending = list(plan)
 
@@ -41,12 +46,14 @@ def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan
 
     while pending:
         step = pending.pop(0)
-        places = sorted(_places(step, catalog))
+        home = homes.get(step.name) if isinstance(step, Call) and step.spec.stage else None
+        places = sorted(home or _places(step, catalog))
         fill(max(places[0] if places else 0, _stages_needed(step)))
-        if isinstance(step, Call) and step.spec.stage in joinable and not done[places[0]]:
+        if isinstance(step, Call) and step.spec.stage in joinable and not (home or done[places[0]]):
             default = catalog.find(step.spec.stage)
             if _joins(step, default, catalog):
-                added = [step, *(s for s in pending if _joins(s, default, catalog))]
+                others = [s for s in pending if isinstance(s, Call) and s.name not in homes]
+                added = [step, *(s for s in others if _joins(s, default, catalog))]
                 pending = [s for s in pending if s not in added]
                 steps += planner.with_added(default, {}, calls(added))
                 done[places[0]] = True
@@ -55,7 +62,7 @@ def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan
             continue
         steps.append(step)
         produced = step.bundle.produces if isinstance(step, Group) else Stage.INPUT
-        for place in places if written_out or isinstance(step, Group) else ():
+        for place in places if is_flat or isinstance(step, Group) else ():
             done[place] |= _STARTS[place] is _ENDS[place] or produced >= _ENDS[place]
         if produced > Stage.TENSOR:  # Whatever it left out on the way, it is too late for.
             done[:] = [was or end <= produced for was, end in zip(done, _ENDS)]
@@ -63,8 +70,8 @@ def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan
     return tuple(steps)
 
 
-def _written_out(plan: Plan, planner: Planner) -> Iterator[tuple[Bundle, bool]]:
-    """The bundles of a stage that the steps list pass by pass, and whether they leave none out."""
+def _written_out(plan: Plan, planner: Planner) -> Iterator[tuple[Bundle, set[str]]]:
+    """The bundles of a stage whose every pass the steps name, each with those names."""
     loose = list(calls(step for step in plan if not isinstance(step, Group)))
     if len(loose) < _SHORTEST_LIST or not any(call.spec.stage for call in loose):
         return
@@ -73,8 +80,8 @@ def _written_out(plan: Plan, planner: Planner) -> Iterator[tuple[Bundle, bool]]:
         if isinstance(bundle, Bundle) and not bundle.is_neutral:
             with suppress(Error):  # A broken bundle hinders no other.
                 own = {call.name for call in calls([planner.step(bundle, {})])}
-                if len(own & named) >= max(_SHORTEST_LIST, _MOST * len(own)):
-                    yield bundle, own <= named
+                if len(own) >= _SHORTEST_LIST and own <= named:
+                    yield bundle, own
 
 
 def _joins(step: Step, default: Pass | Bundle, catalog: Catalog) -> bool:

@@ -202,8 +202,8 @@ def test_a_named_pass_takes_its_place_in_the_stage_with_its_options():
     assert filled_in("--pack-matmul=block=8,8,8", "--pack-vnni") == filled_in(
         "--pack=block=8,8,8,vnni", "--tile-and-fuse"
     )
-    flat = filled_in("--convert-cf-to-llvm")
-    assert flat[flat.index("--convert-cf-to-llvm") - 1] == "--convert-scf-to-cf"
+    flat = filled_in("--convert-arith-to-llvm")
+    assert flat[flat.index("--convert-arith-to-llvm") - 1] == "--convert-scf-to-cf"
     assert "--pack-matmul" not in filled_in("--split-reductions", "--tile-and-fuse")
 
 
@@ -215,6 +215,20 @@ def test_a_flat_list_runs_as_it_is_written(given):
     assert filled_in(*flat) == flat
     edited = [flag for flag in flat if flag != "--split-reductions"]
     assert filled_in(*edited) == edited
+    edited = [flag for flag in edited if not flag.startswith("--tile-consumer")]
+    assert filled_in(*edited) == edited
+
+
+@pytest.mark.parametrize("bundle", ["--pack", "--tile-and-fuse", "--final-lowering", "--memref"])
+def test_naming_every_pass_of_a_bundle_is_like_naming_it(bundle):
+    assert filled_in("--split-reductions", *flags(bundle)) == filled_in(
+        "--split-reductions", bundle
+    )
+
+
+def test_naming_most_passes_of_a_bundle_drops_nothing():
+    most = [flag for flag in flags("--tile-and-fuse") if flag != "--reuse-carried-tensors"]
+    assert set(filled_in()) <= set(filled_in(*most))
 
 
 @pytest.mark.parametrize(
