@@ -86,7 +86,7 @@ class Prop(Field, Generic[T]):
     def __get__(self, op: Op, owner: type | None = None) -> T:
         if op is None:
             return self
-        attribute = op.properties.get(self.key)
+        attribute = op.stored_properties.get(self.key)
         return self.default if attribute is None else self.codec.decode(attribute)
 
 

@@ -55,8 +55,8 @@ def form_of(op: Op) -> Form:
     """Types and attributes are interned, so their identities tell forms apart."""
     key = (
         type(op),
-        _identities(op.properties) if op.properties else None,
-        _identities(op.attributes) if op.attributes else None,
+        _identities(op.stored_properties) if op.stored_properties else None,
+        _identities(op.stored_attributes) if op.stored_attributes else None,
         len(op.args),
         *[id(value.type) for value in (*op.args, *op.results)],
     )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl import ir
@@ -20,7 +21,7 @@ from hloopt.core.fields import SEGMENTS, Body, Field, OperandGroup, Prop
 from hloopt.core.forms import Form, form_of
 from hloopt.core.locations import Location
 from hloopt.core.protocol import Traits, location, protocol
-from hloopt.core.sharing import NOTHING, shared
+from hloopt.core.sharing import NOTHING, Entries, Shared, shared
 from hloopt.core.types import Type
 from hloopt.core.values import (
     Argument,
@@ -64,6 +65,16 @@ OP_CLASSES: dict[str, type[Op]] = {}
 """Every op class defined so far, by name."""
 
 
+def _entries(field: str) -> Any:
+    """A dictionary of an op's. Assigning a new one ends the op's form, which has the old."""
+
+    def assign(op: Op, entries: Entries) -> None:
+        setattr(op, field, entries if type(entries) is Shared else dict(entries))
+        op.known_form = None
+
+    return property(attrgetter(field), assign)
+
+
 class Op(ir.Operation, metaclass=PlainMeta):
     """An operation. A subclass declares its fields (see `fields`), syntax and traits.
 
@@ -78,6 +89,8 @@ class Op(ir.Operation, metaclass=PlainMeta):
     _successors = alias("targets")
     _next_op = alias("following")
     _prev_op = alias("preceding")
+    properties = _entries("stored_properties")
+    attributes = _entries("stored_attributes")
     location = location
     traits = cast(ir.OpTraits, Traits())
 
@@ -124,6 +137,9 @@ class Op(ir.Operation, metaclass=PlainMeta):
     region_names: ClassVar[tuple[str, ...]] = ()
 
     args: tuple[Value, ...] = ()
+    stored_properties: Entries
+    stored_attributes: Entries
+    """What `properties` and `attributes` give, for the hot paths of `core`."""
     results: tuple[Result, ...] = ()  # type: ignore[assignment]
     regions: tuple[Region, ...] = ()
     parent: Block | None = None
@@ -198,8 +214,8 @@ class Op(ir.Operation, metaclass=PlainMeta):
         """An op from parts that are already flat and encoded."""
         op = cls()
         op.args = args = tuple(args)
-        op.properties = properties
-        op.attributes = attributes
+        op.stored_properties = properties
+        op.stored_attributes = attributes
         uses: list[Use] = []
         for value in args:
             use = Use()
@@ -277,7 +293,7 @@ class Op(ir.Operation, metaclass=PlainMeta):
         if (form := self.known_form) is None:
             op = self.raw(args, result_types, shared(self.properties), shared(self.attributes))
         else:
-            op = self.raw(args, result_types, self.properties, self.attributes)
+            op = self.raw(args, result_types, form.properties, form.attributes)
             if types is None and _same_types(args, form.operand_types):
                 op.known_form = form
         op.origin, op.loc = self.origin, self.loc
@@ -308,12 +324,12 @@ class Op(ir.Operation, metaclass=PlainMeta):
     def form(self) -> Form:
         if (form := self.known_form) is None:
             form = self.known_form = form_of(self)
-            self.properties, self.attributes = form.properties, form.attributes
+            self.stored_properties, self.stored_attributes = form.properties, form.attributes
         return form
 
     def group_sizes(self) -> Sequence[int]:
         """How many operands each operand field has. Unless stored, the open ones share equally."""
-        if self.defined and (stored := self.properties.get(SEGMENTS)) is not None:
+        if self.defined and (stored := self.stored_properties.get(SEGMENTS)) is not None:
             return cast(attrs.DenseArray, stored).values
         fixed = sum(group.least for group in self.operand_fields)
         share = max(0, len(self.args) - fixed) // max(1, len(self.operand_fields) - fixed)
@@ -419,13 +435,12 @@ class Op(ir.Operation, metaclass=PlainMeta):
 
     def update(self, **properties: Any) -> None:
         """Set properties from Python values; None removes one."""
-        self.properties, self.known_form = self._encode(self.properties, properties), None
+        self.properties = self._encode(self.properties, properties)
 
     def set_attribute(self, name: str, value: Attribute | None) -> None:
         """Set a discardable attribute; None removes it."""
         others = {key: old for key, old in self.attributes.items() if key != name}
         self.attributes = others if value is None else {**others, name: value}
-        self.known_form = None
 
     def unlink(self) -> Self:
         """Take it out of its block, if it is in one."""

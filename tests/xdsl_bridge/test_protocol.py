@@ -16,6 +16,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 import hloopt
+from hloopt.core.attributes import unit
 from hloopt.core.nodes import OP_CLASSES, WRITES, Block, Op, Region, Value
 from hloopt.dialects import arith, dialect_names
 from hloopt.driver.execute import PassFailure, load
@@ -155,6 +156,18 @@ def test_a_write_outside_a_pass_reaches_that_op_alone_or_raises():
             with pytest.raises(TypeError, match="set_attribute"):
                 entries["mark"] = builtin.UnitAttr()
     assert "mark" not in write(module) + hloopt.optimize(PROGRAM, "--canonicalize")
+
+
+def test_a_new_dictionary_outside_a_pass_reaches_that_op_alone():
+    module = load(PROGRAM)
+    write(module)
+    op = module.find(arith.AddI)[0]
+    module.block.last.attributes = op.attributes = {"mark": unit}
+    op.attributes["more"] = unit
+    assert (write(module).count("mark"), write(module).count("more")) == (2, 1)
+    module.find(arith.Constant)[0].properties = {}
+    with pytest.raises(VerifyException, match="value"):
+        module.verify()
 
 
 @pytest.fixture
