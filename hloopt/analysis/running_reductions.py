@@ -38,7 +38,6 @@ _NEUTRAL = {
     ReducerKind.LOG_SUM_EXP: [-inf],
     ReducerKind.COMPLEX_PRODUCT: [1, 0],
 }
-_IDEMPOTENT = (hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or)
 
 
 class Axis(NamedTuple):
@@ -91,7 +90,7 @@ def _ignores_padding(op: hlo.ReduceWindow) -> bool:
     """The padding takes in the initial value many times over, so once must be as good."""
     if not types.kind_of(op.results[0].type):
         return False
-    if op.combiner in _IDEMPOTENT:
+    if op.combiner and issubclass(op.combiner, hlo.Idempotent):
         return True
     kind = ReducerKind.SUM if op.combiner is hlo.Xor else reducer_kind(op)
     return kind is not None and list(map(_number, op.init_values)) == _NEUTRAL[kind]

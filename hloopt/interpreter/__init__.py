@@ -3,19 +3,12 @@
 `machine` walks the ops. Importing a family of ops enters their meanings in `table`.
 """
 
-from hloopt.interpreter import (  # noqa: F401
-    checks,
-    chlo,
-    contractions,
-    control,
-    elementwise,
-    fourier,
-    indexing,
-    linear_algebra,
-    randomness,
-    reductions,
-    shapes,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
 from hloopt.interpreter.machine import can_evaluate, evaluate, run
 
 __all__ = ["can_evaluate", "evaluate", "run"]
+
+for _family in iter_modules(__path__, f"{__name__}."):
+    import_module(_family.name)

@@ -23,7 +23,6 @@ from hloopt.interpreter.indexing import accumulate_at
 from hloopt.interpreter.machine import Closure
 from hloopt.interpreter.table import means
 
-_ASSOCIATIVE = (hlo.Add, hlo.Multiply, hlo.Maximum, hlo.Minimum, hlo.And, hlo.Or, hlo.Xor)
 _WIDENED: dict[Any, np.ufunc] = {hlo.Add: np.add, hlo.Multiply: np.multiply}
 _FUNCTIONS: dict[ReducerKind | None, np.ufunc] = {
     ReducerKind.SUM: np.add,
@@ -49,7 +48,7 @@ def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
     if function := _float_function(op, rows[0]):
         return _in_halves(function, wide(rows[0]), wide(initial[0]))
     sums = {at: _in_halves(f, wide(rows[at]), wide(initial[at])) for at, f in _own_sums(op, rows)}
-    while combiner in _ASSOCIATIVE and length > 1:
+    while combiner and issubclass(combiner, hlo.Associative) and length > 1:
         half, odd = divmod(length, 2)
         [x] = rows
         [pairs] = body.each(x[0 : 2 * half : 2], x[1::2])

@@ -1,19 +1,22 @@
 """How the `expand-*` passes write each op with the few that the back end lowers."""
 
+from functools import cache
+
 from hloopt.core.nodes import Op
 from hloopt.core.types import Type
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 
-_CORE = (
-    *(hlo.Elementwise, hlo.BitcastConvert, hlo.Constant, hlo.Iota),
-    *(hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose, hlo.Reverse, hlo.Slice, hlo.Pad),
-    *(hlo.Concatenate, hlo.DynamicSlice, hlo.DynamicUpdateSlice, hlo.Gather, hlo.Scatter),
-    *(hlo.Sort, hlo.Reduce, hlo.ReduceWindow, hlo.SelectAndScatter),
-    *(hlo.DotGeneral, hlo.Convolution),
-    *(hlo.While, hlo.If, hlo.Case, hlo.OptimizationBarrier),
-)
 _COMPILED_CHECKS = ("check.expect_true", "check.expect_sane")
+
+
+@cache
+def is_core(kind: type[Op]) -> bool:
+    """Whether `--convert-stablehlo-to-linalg` takes it, once `--expand-complex` has run."""
+    # Input that is already linalg should not pay for this import.
+    from hloopt.conversion.to_linalg.functions import can_lower
+
+    return can_lower(kind) or kind is hlo.Complex
 
 
 def asks_for_precision(op: Op) -> bool:
@@ -29,7 +32,7 @@ def needs_expansion(op: Op) -> bool:
     if asks_for_precision(op):
         return True
     ours = op.name.startswith(("stablehlo.", "sdy.", "interpreter."))
-    return ours and not (op.terminator or isinstance(op, _CORE))
+    return ours and not (op.terminator or is_core(type(op)))
 
 
 def survey(module: Op) -> tuple[list[Op], list[Type]]:

@@ -10,9 +10,11 @@ from hloopt import library
 from hloopt.conversion import to_core
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op, Value
+from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.emit.stablehlo import Tensor
+from hloopt.interpreter.refusals import refusal
 from hloopt.library.expansion_table import EXPANSIONS, require_static
 
 
@@ -25,10 +27,18 @@ def all_expansions() -> Mapping[type[Op], Callable[..., Any]]:
     return EXPANSIONS
 
 
+def _expansion_of(op: Op) -> Callable[..., Any] | None:
+    """A function's request for accuracy is met first, whether or not the function is core."""
+    is_request = isinstance(op, hlo.Transcendental) and to_core.asks_for_precision(op)
+    return all_expansions().get(hlo.Transcendental if is_request else type(op))
+
+
 def expand(op: Op) -> None:
     require_static(op)
+    if (expansion := _expansion_of(op)) is None:
+        raise refusal(op, "compiled")
     b = HloInserter(op)
-    outcome = all_expansions()[type(op)](op, *xp.wrap(b, op.args))
+    outcome = expansion(op, *xp.wrap(b, op.args))
     results = [outcome] if isinstance(outcome, Tensor | Value) else outcome
     values = [x.value if isinstance(x, Tensor) else x for x in results]
     for value, old in zip(values, op.results, strict=True):

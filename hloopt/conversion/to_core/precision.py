@@ -12,7 +12,7 @@ from hloopt.interpreter.precision import JUST_BELOW_ONE, TF32, TF32_BITS, dot_pl
 from hloopt.library.expansion_table import expands
 
 
-@expands(*hlo.Transcendental.__subclasses__())
+@expands(hlo.Transcendental)
 def function(op: hlo.Transcendental, x: Tensor) -> Tensor:
     return xp.apply(type(op), x.at_least(types.f64) if needs_f64(op) else x)
 

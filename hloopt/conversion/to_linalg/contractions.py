@@ -18,7 +18,6 @@ from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Term
 from hloopt.emit.structured import reshaped
-from hloopt.schedule.fusion.summaries import VIEWS
 
 
 def lower_dot(tensors: Tensors, op: hlo.DotGeneral, order: Sequence[int]) -> Value:
@@ -98,7 +97,11 @@ def _padded_input(tensors: Tensors, op: hlo.Convolution) -> Value | None:
 
 def _store_unless_view(tensors: Tensors, value: Value) -> None:
     """See that the value's elements lie in memory at constant strides."""
-    while tensors.is_lazy(value) and isinstance(op := value.op, VIEWS) and 0 not in value.shape:
+    while (
+        tensors.is_lazy(value)
+        and isinstance(op := value.op, hlo.Rearranging)
+        and 0 not in value.shape
+    ):
         value = op.operand
         if isinstance(op, hlo.Reshape) and merges_dimensions(op):
             break

@@ -5,11 +5,10 @@ from math import prod
 from typing import Any
 
 from hloopt.analysis.running_reductions import running_axes
-from hloopt.conversion.to_linalg import contractions, reductions, running, sorting, updates
+from hloopt.conversion.to_linalg import contractions, reductions, running, scalars, sorting, updates
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
-from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, has_elements
-from hloopt.conversion.to_linalg.scalars import unexpanded
+from hloopt.conversion.to_linalg.nest_builder import ELEMENTS, NestBuilder, Point, has_elements
 from hloopt.core import attributes, types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Region, Value
@@ -34,6 +33,13 @@ _CONTRACTIONS: dict[type[Op], Callable[[Any, Any, Sequence[int]], Value]] = {
     hlo.Convolution: contractions.lower_convolution,
 }
 _TAKE_ANY_TENSOR = ("func", "scf", "check")
+
+
+def can_lower(kind: type[Op]) -> bool:
+    if issubclass(kind, hlo.Elementwise):
+        return scalars.can_compute(kind)
+    by_hand = issubclass(kind, hlo.ControlFlow | hlo.OptimizationBarrier | hlo.Reduce)
+    return by_hand or kind in ELEMENTS or kind in _WHOLE or kind in _CONTRACTIONS
 
 
 def lowered_type(type_: Type) -> Type:
@@ -115,7 +121,7 @@ class FunctionLowering:
         if type(op) in _WHOLE:
             return _WHOLE[type(op)](self, op)
         if not has_elements(op):
-            raise unexpanded(op)
+            raise scalars.unexpanded(op)
 
         def work(k: NestBuilder, point: Point, _: object) -> list[Any]:
             k.own = wave
@@ -207,7 +213,7 @@ class FunctionLowering:
     def _other(self, op: Op, result_types: list[Type]) -> Sequence[Value]:
         """An op of another dialect, which now gets stored tensors."""
         if op.name.startswith(("stablehlo.", "chlo.")):
-            raise unexpanded(op)
+            raise scalars.unexpanded(op)
         changed = [v for v in (*op.args, *op.results) if lowered_type(v.type) is not v.type]
         if changed and op.name.partition(".")[0] not in _TAKE_ANY_TENSOR:
             problem = f"cannot take {spell(changed[0].type)} in a module that holds StableHLO"

@@ -67,6 +67,11 @@ def unexpanded(op: Op) -> Error:
     return op.error("cannot be compiled as it stands", "--expand rewrites it into ops that can")
 
 
+def can_compute(kind: type[Op]) -> bool:
+    by_name = kind.name in _ON_FLOATS or kind.name in _ON_ANY
+    return by_name or kind in _WITH_OP or kind in (hlo.Select, hlo.Convert)
+
+
 def compute(op: hlo.Elementwise, operands: Sequence[Term]) -> Term:
     """The op's result for one element of each operand, all in registers."""
     if isinstance(op, hlo.Select):

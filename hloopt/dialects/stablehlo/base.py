@@ -7,7 +7,7 @@ from typing import ClassVar
 from xdsl.dialects.builtin import TensorType, TupleType
 
 from hloopt.core import types
-from hloopt.core.fields import Operands
+from hloopt.core.fields import Operand, Operands
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op, Region, Value, spell_types
 from hloopt.core.nodes import types_of as types_of
@@ -205,7 +205,9 @@ class DataMovement(Foldable):
 
 
 class Rearranging(DataMovement):
-    """It has one operand, and which element goes where is known without running the program."""
+    """Which element goes where is known without running the program."""
+
+    operand = Operand()
 
 
 class Return(Op):

@@ -86,7 +86,6 @@ class Reshape(Rearranging):
     name = "stablehlo.reshape"
     per_axis = True
     syntax = "$operand $attrs : $signature"
-    operand = Operand()
 
     def constrain(self) -> None:
         self.need_sized_result()
@@ -111,7 +110,6 @@ class BroadcastInDim(Rearranging):
     name = "stablehlo.broadcast_in_dim"
     per_axis = True
     syntax = "$operand, dims = $broadcast_dimensions $attrs : $signature"
-    operand = Operand()
     broadcast_dimensions = Prop(INTS)
 
     def constrain(self) -> None:
@@ -148,7 +146,6 @@ class Transpose(Rearranging):
     name = "stablehlo.transpose"
     per_axis = True
     syntax = "$operand, dims = $permutation $attrs : $signature"
-    operand = Operand()
     permutation = Prop(INTS)
 
     def infer(self) -> Sequence[Type]:
@@ -165,7 +162,6 @@ class Transpose(Rearranging):
 class Reverse(Rearranging):
     name = "stablehlo.reverse"
     syntax = "$operand, dims = $dimensions $attrs : $same"
-    operand = Operand()
     dimensions = Prop(INTS)
 
     def infer(self) -> Sequence[Type]:
@@ -179,7 +175,6 @@ class Slice(Rearranging):
     name = "stablehlo.slice"
     syntax = "$operand $ranges $attrs : $signature"
     shown = ("start_indices", "limit_indices", "strides")
-    operand = Operand()
     start_indices = Prop(INTS)
     limit_indices = Prop(INTS)
     strides = Prop(INTS)

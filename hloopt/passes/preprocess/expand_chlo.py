@@ -2,7 +2,7 @@
 # summary = "Write CHLO's ops, except erf, with StableHLO's."
 # stage = "preprocess"
 # ///
-"""The formulas are in `expansions`, which is imported only when there is something to expand."""
+"""The formulas are in `conversion.to_core`, imported only when there is something to expand."""
 
 from hloopt.core.nodes import Op
 from hloopt.dialects.builtin import Module
@@ -21,7 +21,9 @@ def run(module: Module) -> bool:
 
 def _chlo_ops(module: Module) -> list[Op]:
     ops = module.descendants()
-    kinds = {
-        k for k in {type(op) for op in ops} if k.name.startswith("chlo.") and k.name != "chlo.erf"
-    }
-    return [op for op in ops if type(op) in kinds] if kinds else []
+    kinds = {kind for kind in {type(op) for op in ops} if kind.name.startswith("chlo.")}
+    if not kinds:
+        return []
+    from hloopt.conversion.to_core import is_core
+
+    return [op for op in ops if type(op) in kinds and not is_core(type(op))]

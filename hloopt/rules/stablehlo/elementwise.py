@@ -131,7 +131,7 @@ def identity_operand(b: Builder, op: Op, x: Value, k: Value) -> Value | None:
 @rule(
     Plain(hlo.Idempotent, "_", Splat(None, "k"), when=on("biu"), op="op"), example="and_(i32[3], 0)"
 )
-def absorbing_operand(b: Builder, op: Op, k: Value) -> Value | None:
+def absorbing_operand(b: Builder, op: hlo.Idempotent, k: Value) -> Value | None:
     """x & 0, x | ~0, and the maximum or minimum with an integer type's limit, are that constant."""
     dual = {hlo.And: hlo.Or, hlo.Or: hlo.And, hlo.Maximum: hlo.Minimum, hlo.Minimum: hlo.Maximum}
     return k if is_identity(dual[type(op)], k) else None

@@ -13,7 +13,6 @@ from hloopt.core.nodes import Form, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 
-VIEWS = (hlo.BroadcastInDim, hlo.Reshape, hlo.Transpose, hlo.Slice, hlo.Reverse)
 _MOST_PIECES = 4
 """A concatenation that is read lazily tests for each piece in turn."""
 
@@ -49,7 +48,7 @@ class OpSummary(NamedTuple):
 
 
 def is_free(op: Op) -> bool:
-    return isinstance(op, (*VIEWS, hlo.Iota)) or (
+    return isinstance(op, (hlo.Rearranging, hlo.Iota)) or (
         isinstance(op, hlo.Constant) and op.value.is_splat
     )
 
