@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import DictionaryAttr, FunctionType, IntegerAttr
 
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import attributes, types
-from hloopt.core.attribute_names import CALLING_CONVENTION, SIGNATURE, WORKSPACE
+from hloopt.core.attribute_names import CALLING_CONVENTION, IN_PLACE, SIGNATURE, WORKSPACE
 from hloopt.core.attributes import DenseArray
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
@@ -55,6 +55,24 @@ def signature_of(function: FunctionLike) -> FunctionType:
 def record_signature(function: FunctionLike) -> None:
     """Keep the function's type, unless an earlier one is kept. Call it before changing that."""
     function.set_attribute(SIGNATURE, signature_of(function))
+
+
+def updates_of(function: FunctionLike) -> dict[int, int]:
+    """By an argument's position, that of the result that is written over it."""
+    updates: dict[int, int] = {}
+    inputs, outputs = function.inputs, function.outputs
+    for at, marks in enumerate(function.argument_attributes()):
+        if (mark := marks.get(IN_PLACE)) is None:
+            continue
+        result = attributes.number_of(mark) if isinstance(mark, IntegerAttr) else -1
+        if not 0 <= result < len(outputs) or outputs[result] is not inputs[at]:
+            raise function.error(f"has no result {spell(mark)} of the type of argument {at}")
+        updates[at] = result
+    if len(set(updates.values())) < len(updates):
+        raise function.error("writes one result over two arguments")
+    if updates and not all(types.is_tensor(t) and types.is_static(t) for t in outputs):
+        raise function.error("can update in place only if all its results are static tensors")
+    return updates
 
 
 def convention_of(function: FunctionLike) -> CallingConvention | None:

@@ -26,6 +26,8 @@ HOST_CALL = "hloopt.host_call"
 
 WORKSPACE = "hloopt.workspace"
 """On an argument: 64-byte aligned scratch memory, which the caller provides."""
+IN_PLACE = "hloopt.in_place"
+"""On a tensor argument: the position of the result that is written over it."""
 DEVICE_CODE = "hloopt.device_code"
 """On a global: the form of the GPU code that it holds, such as "wgsl"."""
 LIBM = "hloopt.libm"

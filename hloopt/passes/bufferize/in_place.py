@@ -4,6 +4,8 @@ A tensor may be overwritten by the last op to use it or any view of it, if that 
 block that made it, and so runs no more often.
 """
 
+from collections.abc import Collection
+
 from hloopt.core import types
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import scf, tensor
@@ -29,7 +31,9 @@ def _window(op: tensor.ExtractSlice | tensor.SliceInsertion) -> object:
 
 
 class InPlace:
-    def __init__(self, function: Op) -> None:
+    def __init__(self, function: Op, updated: Collection[Value] = ()) -> None:
+        """`updated` has the arguments that the function may write."""
+        self._updated = set(updated)
         self._function, ops = function, function.descendants()
         self._position = {op: number for number, op in enumerate(ops)}
         self._last_uses: dict[Value, tuple[int, int]] = {}
@@ -77,6 +81,8 @@ class InPlace:
     def _is_writable(self, value: Value, op: Op) -> bool:
         if value.home is not op.parent:
             return False
+        if value in self._updated:
+            return True
         if value.op is None:
             region = value.home.parent
             return not (region and region.entry is value.home and region.parent is self._function)

@@ -5,13 +5,17 @@
 # ///
 """A function never writes into its arguments, and its caller provides a buffer for each result.
 If the size of a result is not known, it returns new buffers instead, for the caller to free.
+
+An argument that is marked `hloopt.in_place` is itself the buffer of its result. To the caller it
+becomes a memref, and the result is gone.
 """
 
 from typing import Any
 
-from hloopt.analysis.signature import RESULT, record_signature
+from hloopt.analysis.signature import RESULT, record_signature, signature_of, updates_of
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import IN_PLACE, SIGNATURE
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op
 from hloopt.dialects import func, linalg, memref, tensor
@@ -28,6 +32,10 @@ def run(module: Module) -> bool:
     for op in [op for op in module.block if op.name == "ml_program.global"]:
         _bufferize_global(op)
         changed = True
+    updating = {function.sym_name for function in module.find(func.Func) if updates_of(function)}
+    for call in module.find(func.Call) if updating else ():
+        if call.callee in updating:
+            raise call.error("calls a function that updates its arguments in place")
     for function in module.find(func.Func):
         signature = (*function.inputs, *function.outputs)
         if any(map(types.is_tensor, signature)) or any(map(has_tensors, function.descendants())):
@@ -76,15 +84,23 @@ def _bufferize_global(op: Any) -> None:
 
 def _bufferize(function: func.Func, globals_: _Globals) -> None:
     provided = provided_results(function.outputs)
-    results = [type_ for type_, given in zip(function.outputs, provided) if given]
-    if function.is_public:
+    updates = updates_of(function)
+    updated = set(updates.values())
+    results = [t for n, t in enumerate(function.outputs) if provided[n] and n not in updated]
+    if updates:
+        seen = signature_of(function)
+        taken = [buffer_type(t) if at in updates else t for at, t in enumerate(seen.inputs)]
+        left = [type_ for n, type_ in enumerate(seen.outputs) if n not in updated]
+        function.set_attribute(SIGNATURE, types.function(taken, left))
+    elif function.is_public:
         record_signature(function)
     if not function.is_declaration:
         _unshare_blanks(function)
         Bufferizer(function, RULES, globals_).rewrite()
     described = list(zip(provided, function.result_attributes()))
     marked: list[dict[str, Any]] = [{RESULT: attributes.unit} for _ in results]
-    function.set_argument_attributes([*function.argument_attributes(), *marked])
+    kept = [{k: v for k, v in m.items() if k != IN_PLACE} for m in function.argument_attributes()]
+    function.set_argument_attributes([*kept, *marked])
     function.set_result_attributes([entries for given, entries in described if not given])
     inputs = map(buffer_type, (*function.inputs, *results))
     outputs = [buffer_type(type_) for type_, given in zip(function.outputs, provided) if not given]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from hloopt.analysis.signature import updates_of
 from hloopt.core import types
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import WRITES, Block, Op, Region, Value
@@ -44,7 +45,10 @@ class Bufferizer:
     ) -> None:
         self.function, self._rules, self.global_for = function, rules, global_for
         self._ops = _prepared(function)
-        self.in_place, self.b = InPlace(function), Builder(function.block)
+        self._updated = {
+            result: function.block.args[at] for at, result in updates_of(function).items()
+        }
+        self.in_place, self.b = InPlace(function, self._updated.values()), Builder(function.block)
         self.buffers: dict[Value, Value] = {}
         self._old: list[Op] = []
         self._blocks: list[Block] = []
@@ -67,11 +71,13 @@ class Bufferizer:
         arguments = entry.args
         self.buffers = {v: entry.add_arg(buffer_type(v.type)) for v in arguments}
         held: list[Value | None] = [
-            entry.add_arg(buffer_type(type_)) if given else None
-            for type_, given in zip(outputs, provided_results(outputs))
+            self[self._updated[position]]
+            if position in self._updated
+            else (entry.add_arg(buffer_type(type_)) if given else None)
+            for position, (type_, given) in enumerate(zip(outputs, provided_results(outputs)))
         ]
         for block in self.region(self.function.body):
-            self.leave(block, held, live=False)
+            self.leave(block, held, live=bool(self._updated))
         for op in reversed(self._old):
             op.remove()
         for old in arguments:

@@ -3,16 +3,25 @@
 # stage = "tensor"
 # accepts = "tensor"
 # ///
-"""Otherwise each iteration computes into a new buffer and then copies that back."""
+"""Otherwise each iteration computes into a new buffer and then copies that back.
+
+An argument that its function updates in place is treated alike.
+"""
 
 from hloopt.analysis.loops import covers
+from hloopt.analysis.signature import updates_of
 from hloopt.core.nodes import Block, Value
-from hloopt.dialects import linalg, scf, tensor
+from hloopt.dialects import func, linalg, scf, tensor
 from hloopt.dialects.builtin import Module
 
 
 def run(module: Module) -> bool:
     changed = False
+    for function in module.find(func.Func):
+        for at, result in updates_of(function).items():
+            if not function.is_declaration and isinstance(function.block.last, func.Return):
+                body = function.block
+                changed |= _reuse(body, body.args[at], body.last.args[result])
     for op in module.descendants():
         if isinstance(op, (scf.While, scf.For)):
             body = op.regions[-1].entry
