@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -105,7 +106,8 @@ def test_the_readmes_before_and_after_is_real(clone, cli):
 
 def test_the_readmes_python_runs():
     pytest.importorskip("jax")
-    exec("".join(blocks("README.md", "python")), names := {})
+    with import_module("hloopt.jax").enable():  # Its end undoes the README's own.
+        exec("".join(blocks("README.md", "python")), names := {})
     assert "stablehlo.concatenate" in names["smaller"]
     np.testing.assert_allclose([names["native"], names["result"]], [names["expected"]] * 2, 1e-5)
 
@@ -122,7 +124,7 @@ def test_the_code_about_jax_runs(capsys):
     pytest.importorskip("jax")
     exec("".join(blocks("docs/jax.md", "python")), {})
     printed = capsys.readouterr().out
-    assert printed.count("{'w': Array(") == 2
+    assert printed.count("{'w': Array(") == 3
     assert "stablehlo.tanh" in printed
 
 

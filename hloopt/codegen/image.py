@@ -102,6 +102,8 @@ def _tuples(item: Any) -> Any:
 
 
 WORKER_STACK = 64 << 20
+FFI_SLOTS = 1 << 20
+"""How many kernels XLA can have at once."""
 
 
 OPENMP_CALLS = {

@@ -1,6 +1,8 @@
 """The private parts of JAX that we use. Each is looked up when a feature first needs it, so that
 a version of JAX that has dropped one still serves the other features."""
 
+import inspect
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
@@ -24,3 +26,12 @@ def private(name: str, feature: str) -> Any:
         return resolve_name(name)
     except (ImportError, AttributeError):
         raise missing(name, feature) from None
+
+
+def replace(name: str, first: list[str], wrap: Callable[[Any], Any], feature: str) -> None:
+    """Put a wrapper in the place of a function, whose parameters must start with `first`."""
+    function = private(name, feature)
+    if [*inspect.signature(function).parameters][: len(first)] != first:
+        raise missing(f"{name}({', '.join(first)}, ...)", feature)
+    module, _, attribute = name.rpartition(".")
+    setattr(private(module, feature), attribute, wrap(function))

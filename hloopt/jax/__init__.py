@@ -5,9 +5,9 @@ from importlib.util import find_spec
 if find_spec("jax") is None:
     raise ModuleNotFoundError("hloopt.jax needs JAX: pip install 'jax>=0.10.1'", name="jax")
 
+from hloopt.jax.entry_points import enable, jit, optimize
 from hloopt.jax.lowering import export
-from hloopt.jax.native import jit
 from hloopt.jax.pallas import pallas_dedup
-from hloopt.jax.xla import optimize
+from hloopt.jax.reports import FallbackWarning
 
-__all__ = ["export", "jit", "optimize", "pallas_dedup"]
+__all__ = ["FallbackWarning", "enable", "export", "jit", "optimize", "pallas_dedup"]

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from hloopt.formats.jax_internals import missing
-from hloopt.jax.calls import Function
+from hloopt.jax.hooks import Function
 
 
 def _simplify(kernel: Any) -> Any:

@@ -18,12 +18,12 @@ def _on_interrupt() -> bool:
 
 
 _FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int)(_on_interrupt)
-_CALLBACK = ctypes.cast(_FUNCTION, ctypes.c_void_p).value or 0
+CALLBACK = ctypes.cast(_FUNCTION, ctypes.c_void_p).value or 0
 
 
 def callback() -> int:
     """For a call on this thread. Python runs signal handlers on its main thread alone."""
-    return _CALLBACK if get_ident() == main_thread().ident else 0
+    return CALLBACK if get_ident() == main_thread().ident else 0
 
 
 def reraise() -> None:

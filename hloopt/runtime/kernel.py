@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ctypes
 from array import array as words
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import starmap
 from math import prod
 from numbers import Integral
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,22 @@ class Timing(NamedTuple):
     seconds: float
     flops: int
     bytes: int
+
+
+class NativeCall(NamedTuple):
+    """What other native code needs in order to call a kernel."""
+
+    header: Sequence[int]
+    """The first words of a `CallState`."""
+    may_be_long: bool
+    workspace: int
+    in_python: Callable[[int, int], None] | None
+    """What stands in for `run_on_arrays`, if each call needs Python around it."""
+
+
+def raise_failure(message: int) -> NoReturn:
+    host_calls.reraise(message)
+    raise Error(ctypes.string_at(message).decode(errors="replace"))
 
 
 class Kernel:
@@ -143,14 +159,18 @@ class Kernel:
         ]
         return sorted(timings, key=lambda timing: -timing.seconds)
 
+    def _native_call(self) -> NativeCall:
+        in_python = None if type(self)._run is Kernel._run else self._run
+        image = self._image
+        return NativeCall(self._header, image.may_be_long, image.workspace or 0, in_python)
+
     def _imports(self) -> dict[str, int]:
         return linker.imports() | {HOST: ctypes.cast(self._host, ctypes.c_void_p).value or 0}
 
     def _run(self, record: int, arrays: int) -> None:
         if failure := self._call(record, arrays):
             interrupts.reraise()
-            host_calls.reraise(failure)
-            raise Error(ctypes.string_at(failure).decode(errors="replace"))
+            raise_failure(failure)
 
     def _take_workspace(self) -> tuple[Array, ...]:
         if (size := self._image.workspace) is None:

@@ -27,7 +27,8 @@ from hloopt.runtime import cache as disk
 from hloopt.runtime import output, runner_library
 
 _GUARDS = (ATTENTION, POLL, RESERVE_STACK, CALL_HOST)
-_FOR_PYTHON = ("run_on_arrays", "release_all", "initialize", "reset", "use_openmp")
+_FOR_PYTHON = ["run_on_arrays", "release_all", "initialize", "reset", "use_openmp"]
+_FOR_PYTHON += ["ffi_use_table", "ffi_handler"]
 _LINKS_PER_JIT = 32
 """A JIT keeps some kilobytes for each library that it has ever linked, so JITs are replaced."""
 

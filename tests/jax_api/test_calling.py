@@ -10,7 +10,6 @@ import pytest
 jax = pytest.importorskip("jax")
 
 import jax.numpy as jnp
-from jax.experimental import sparse
 
 import hloopt
 import hloopt.jax
@@ -36,7 +35,7 @@ def test_one_trace_for_each_shape_and_static_value(entry_point):
     np.testing.assert_array_equal(f({"x": X}, power=3, offset=0.0)["y"], X**3)
     np.testing.assert_array_equal(f({"x": X[0]}, power=3, offset=0.0)["y"], X[0] ** 3)
     assert traces == [2, 3, 3]
-    with pytest.raises(hloopt.Error, match="static argument 1 must be hashable"):
+    with pytest.raises(hloopt.Error, match="static argument must be hashable"):
         f({"x": X}, [2], offset=0.0)
 
 
@@ -51,16 +50,14 @@ def test_closed_over_arrays_are_taken_as_they_were_at_the_first_call():
 
 
 @both
-def test_entry_points_nest_in_each_other_but_do_not_let_xla_take_over(entry_point):
+def test_entry_points_nest_in_each_other(entry_point):
     inner = entry_point(lambda x, scale: jnp.sum(x * x) * scale.astype(x.dtype))
     gradient = jax.grad(lambda x: inner(x, 3))
     for outer in (hloopt.jax.jit, hloopt.jax.optimize):
         np.testing.assert_array_equal(outer(gradient)(X), 6 * X)
     np.testing.assert_array_equal(hloopt.interpret(hloopt.jax.export(gradient, X), X)[0], 6 * X)
-    with pytest.raises(hloopt.Error, match="cannot trace through"):
-        gradient(X)
-    with pytest.raises(hloopt.Error, match="cannot trace through"):
-        jax.grad(lambda y: entry_point(lambda x: x * y)(1.0))(1.0)
+    np.testing.assert_array_equal(gradient(X), 6 * X)
+    assert jax.grad(lambda y: entry_point(lambda x: x * y)(2.0))(1.0) == 2
 
 
 def test_concrete_arguments_run_natively_inside_a_trace():
@@ -86,27 +83,12 @@ def test_jax_settings_apply_to_a_function_that_is_compiled_already(entry_point):
         assert entry_point(lambda x: x if x > 0 else -x)(-1.0) == 1
 
 
-def test_a_ref_from_outside_is_refused():
-    ref = jax.new_ref(X)
-    for function, args in [(lambda r: r[...], [ref]), (lambda: ref[...], [])]:
-        with pytest.raises(hloopt.Error, match=r"cannot take a jax\.Ref"):
-            hloopt.jax.jit(function)(*args)
-
-
-@pytest.mark.parametrize(
-    ("function", "name"),
-    [
-        (jnp.linalg.eig, "jax.numpy.linalg.eig"),
-        (lambda x: sparse.BCSR.fromdense(x, nse=4) @ x, "sparse.BCSR"),
-        (lambda x: jax.pure_callback(np.sin, x, x), "jax.pure_callback"),
-    ],
-)
-def test_what_needs_xla_is_named_and_runs_there(function, name):
-    square = X @ X.T
-    with pytest.raises(hloopt.Error, match=name):
-        hloopt.jax.jit(function)(square)
-    ours, theirs = hloopt.jax.optimize(function)(square), jax.jit(function)(square)
-    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, 1e-4), ours, theirs)
+@both
+def test_a_ref_from_outside_is_updated(entry_point):
+    ref = jax.new_ref(jnp.asarray(X))
+    entry_point(lambda r: r.__setitem__((0, 0), 7.0))(ref)
+    entry_point(lambda: ref.__setitem__(1, ref[0] * 2))()
+    np.testing.assert_array_equal(ref[...], [[7, 1, 2], [14, 2, 4]])
 
 
 @pytest.mark.parametrize("function", [jnp.linalg.qr, jnp.linalg.inv, jnp.linalg.cholesky])
@@ -174,6 +156,11 @@ def test_an_export_keeps_unused_arguments_and_source_lines():
     text = hloopt.jax.export(lambda unused, x: -x, jax.ShapeDtypeStruct((), "int32"), X)
     assert __file__ in text
     np.testing.assert_array_equal(hloopt.interpret(text, 0, X)[0], -X)
+
+
+def test_an_export_takes_static_arguments():
+    text = hloopt.jax.export(lambda x, n, *, m: x[:n, :m], X, 1, m=2, static_argnames=("n", "m"))
+    np.testing.assert_array_equal(hloopt.interpret(text, X)[0], X[:1, :2])
 
 
 def test_shardings_and_collectives_survive_on_four_devices():

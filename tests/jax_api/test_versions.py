@@ -1,9 +1,7 @@
 """We know all that the installed JAX can write, and lose little when it drops a private part."""
 
 import inspect
-import sys
 from importlib import import_module
-from types import ModuleType
 
 import numpy as np
 import pytest
@@ -18,6 +16,7 @@ import hloopt.jax
 from hloopt.core.fields import Prop
 from hloopt.dialects import lookup
 from hloopt.dialects import stablehlo as hlo
+from hloopt.jax import hooks
 
 X = np.float32([0.0, -0.0, -1, -2.5, 1e-20, 0.5, 1, 2, 1.4616, 7, 1e30, np.inf, -np.inf, np.nan])
 
@@ -91,8 +90,9 @@ def test_a_gamma_function_of_a_symbolic_shape():
         np.testing.assert_allclose(found, lax.lgamma(X), rtol=1e-5, atol=1e-6)
 
 
-def test_only_the_feature_that_needs_a_private_function_fails(monkeypatch):
-    monkeypatch.setitem(sys.modules, "jaxlib.xla_client", ModuleType("empty"))
-    with pytest.raises(hloopt.Error, match=r"hloopt\.jax\.jit needs .*batched_device_put.*tested"):
-        hloopt.jax.jit(jnp.negative)(X)
-    np.testing.assert_array_equal(hloopt.jax.optimize(jnp.negative)(X), -X)
+def test_a_missing_private_function_is_named(monkeypatch):
+    monkeypatch.delattr("jax._src.pjit._trace_for_jit")
+    with pytest.raises(hloopt.Error, match=r"hloopt\.jax\.jit.* needs .*_trace_for_jit.*tested"):
+        hooks.install.__wrapped__()
+    monkeypatch.undo()
+    np.testing.assert_array_equal(hloopt.jax.jit(jnp.negative)(X), -X)

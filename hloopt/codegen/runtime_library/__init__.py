@@ -7,6 +7,7 @@ from hloopt.codegen import backend
 from hloopt.codegen.image import ATTENTION
 from hloopt.codegen.runtime_library import heap as heap
 from hloopt.codegen.runtime_library import pool as pool
+from hloopt.codegen.runtime_library import xla_ffi as xla_ffi
 from hloopt.codegen.runtime_library.records import LINE, Process
 from hloopt.codegen.runtime_library.routines import ROUTINES, Routine
 from hloopt.codegen.translation import Translator

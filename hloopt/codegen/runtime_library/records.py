@@ -25,8 +25,10 @@ class Process(Record):
     """For each thread's `TeamMember`."""
     stack_key = RecordField()
     """For the lowest address of each thread's stack."""
+    ffi_bindings = RecordField()
+    """The table of the kernels that XLA can call."""
     openmp_parallel = RecordField()
-    openmp_thread_number = RecordField(LINE - 32)
+    openmp_thread_number = RecordField(LINE - 40)
     """The system's `GOMP_parallel` and `omp_get_thread_num`, if they are loaded and usable."""
     watcher = RecordField()
     """The thread that takes Ctrl-C for its call."""
