@@ -1,6 +1,8 @@
 """`--update-in-place`, from Python and from C."""
 
 import ctypes
+import mmap
+import re
 import shutil
 
 import numpy as np
@@ -54,5 +56,14 @@ def test_a_library_updates_in_place(cli, tmp_path):
     assert cli("hloopt", step, "--emit=shared", "-o", path, stdin=STEP).returncode == 0
     given, right = arrays()
     out = np.zeros((2, 5, 5), np.float32)
-    ctypes.CDLL(path).hloopt_main(*(ctypes.c_void_p(x.ctypes.data) for x in (*given, *out)))
+    header = path.with_suffix(".h").read_text()
+    assert re.findall(r"(const )?float \*(\w+)", header) == [
+        ("", "arg0"),
+        ("const ", "arg1"),
+        ("", "out0"),
+        ("", "out1"),
+    ]
+    workspace = np.frombuffer(mmap.mmap(-1, 1 << 20), np.uint8)
+    passed = (ctypes.c_void_p(x.ctypes.data) for x in (*given, *out, workspace))
+    ctypes.CDLL(path).hloopt_main(*passed)
     np.testing.assert_array_equal([given[0], *out], right)
