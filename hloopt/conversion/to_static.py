@@ -23,6 +23,7 @@ from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.stablehlo.base import types_agree
+from hloopt.emit.hlo_builder import HloInserter
 from hloopt.errors import MALFORMED, NONSENSE, Error, Source
 from hloopt.library.expansion_table import is_dynamic
 
@@ -248,10 +249,9 @@ class _Refiner:
         body, entries = copy.block, copy.argument_attributes()
         self.retype(body.args, call.form.operand_types)
         for at, value in fixed.items():
-            constant = body.insert(hlo.Constant.build(value=value).placed_like(call), body.first)
-            body.args[at].replace_uses(constant.result)
-            if not constant.result.used:
-                constant.remove()
+            if body.args[at].used:
+                assert body.first is not None
+                body.args[at].replace_uses(HloInserter(body.first).constant(value))
         body.set_args(value for at, value in enumerate(body.args) if at not in fixed)
         copy.set_argument_attributes([e for at, e in enumerate(entries) if at not in fixed])
         self._calling.add(callee)

@@ -267,11 +267,9 @@ def replaced(items: Sequence[Any], position: int, item: Any) -> tuple[Any, ...]:
 def dot(
     lhs: Tensor, rhs: Tensor, numbers: hlo.DotDimensions, element: Type | None = None
 ) -> Tensor:
-    shape = [lhs.shape[axis] for axis in numbers.lhs_batching_dimensions]
-    for x, batching, summed in zip((lhs, rhs), numbers[:2], numbers[2:]):
-        shape += [size for axis, size in enumerate(x.shape) if axis not in (*batching, *summed)]
-    type_ = types.tensor(shape, element or lhs.element)
-    return make(hlo.DotGeneral, lhs, rhs, types=[type_], dot_dimension_numbers=numbers)
+    product = lhs.builder.make(hlo.DotGeneral, lhs.value, rhs.value, dot_dimension_numbers=numbers)
+    product.retype(types.tensor(product.shape, element or lhs.element))
+    return Tensor(lhs.builder, product)
 
 
 def concatenate(pieces: Sequence[Tensor], axis: int) -> Tensor:
