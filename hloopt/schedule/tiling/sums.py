@@ -1,15 +1,37 @@
-"""Tiling a long sum so that it stays accurate."""
+"""Tiling a reduction so that its sums stay accurate."""
 
 from collections.abc import Sequence
+from math import prod
 
-from hloopt.analysis.combiners import COMBINERS
+from hloopt.analysis.combiners import COMBINERS, combiners_of, summed_loops
+from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
+from hloopt.core.types import DYNAMIC
 from hloopt.dialects import arith, linalg
 from hloopt.emit import Builder, Term
 from hloopt.emit.shapes import checked_loop_sizes, computed
+from hloopt.emit.sums import has_sum
 from hloopt.emit.temporaries import converted_into, release, temporary_like
+from hloopt.schedule.short_sums import widen_sums
+from hloopt.schedule.tiling.loops import Cut, tile_ops
 from hloopt.schedule.tiling.tiles import Span, Symbols, Tile
+
+
+def tile_reduction(op: linalg.Structured, loop: int, size: int) -> None:
+    """Put an scf.for around tiles of a reduction loop, which must be free to go outermost.
+
+    Later passes see only shallow tiles, so a short or long sum is made accurate here.
+    """
+    op = widen_sums(op) or op
+    pieces, sizes, combiners = [op], op.loop_sizes(), combiners_of(op) or []
+    depths = [sizes[summed] for summed in summed_loops(op)]
+    if has_sum(combiners) and (DYNAMIC in depths or prod(depths) > DEEPEST):
+        others = [sizes[other] for other in summed_loops(op) if other != loop]
+        tiles = 1 if DYNAMIC in others else max(1, BLOCK_DEPTH // (size * prod(others) or 1))
+        pieces = sum_in_blocks(op, combiners, loop, tiles * size)
+    for piece in pieces:
+        tile_ops(Builder.before(piece), [piece], [Cut({piece: loop}, [size])])
 
 
 def sum_in_blocks(

@@ -54,7 +54,7 @@ class OperandSlice(NamedTuple):
     offsets: tuple[Index, ...]
     sizes: tuple[Index, ...]
     dropped: tuple[int, ...]
-    index: tuple[Expr, ...]
+    point: tuple[Expr, ...]
     """Into the slice, in the tile's loops."""
     is_whole: bool
 
@@ -151,7 +151,7 @@ class Tile:
         """Add the op on these slices. A named op keeps its name where that still fits."""
         b, op, count = self.symbols.b, self.op, len(self.op.inputs)
         positions = [*self.read, *range(count, len(op.args))]
-        indices = [self.slices[i].index for i in positions]
+        indices = [self.slices[i].point for i in positions]
         kinds = [op.iterator_types[loop] for loop in self.kept]
         arguments = [op.block.args[i] for i in positions]
         body = reindexed(b, op, arguments, self.counters, self.symbols.values)
