@@ -6,12 +6,12 @@ from math import lcm, prod
 
 from hloopt.analysis.contraction import Contraction, contraction_of
 from hloopt.analysis.cost import body_instructions
-from hloopt.analysis.loops import blocks_of, divided_dims
 from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, tensor
+from hloopt.schedule.tiling.tiles import granule_of
 
 
 def bytes_in(value: Value) -> int:
@@ -37,16 +37,13 @@ class TileableOp:
 
     def axes(self) -> list["Axis"]:
         """Its parallel loops that every output tells apart, and every operand can be cut along."""
-        divided = [expr for index in self.maps for expr in index if not expr.is_linear]
-        blocks = [pair for expr in divided for pair in blocks_of(expr)]
-        tangled = {dim for e in divided for dim in divided_dims(e) - dict(blocks_of(e)).keys()}
         operands, outputs = list(zip(self.op.args, self.maps)), self.maps[len(self.op.inputs) :]
         large = [pair for pair in operands if 2 * prod(pair[0].shape) > prod(self.sizes)]
         places = [address(*pair) for pair in large or operands[-1:]]
         found = []
         for loop, kind in enumerate(self.op.iterator_types):
-            if kind == "parallel" and loop not in tangled and all(_owns(loop, o) for o in outputs):
-                granule = lcm(*(size for dim, size in blocks if dim == loop))
+            is_apart = kind == "parallel" and all(_owns(loop, index) for index in outputs)
+            if is_apart and (granule := granule_of(self.op, loop)):
                 steps = [abs(place.coefficient(loop)) for place in places]
                 stride = 1 if granule > 1 else min(filter(None, steps), default=1)
                 found.append(Axis(self.sizes[loop], {self: loop}, granule, stride))

@@ -16,10 +16,10 @@ _FEWEST_ROWS = 16
 _MOST_MEMBERS = 24
 
 
-class Tiler(NamedTuple):
+class TileSizer(NamedTuple):
     target: Target
     tile: Sequence[int] = ()
-    """The user's sizes for m and n."""
+    """The user's sizes for m, n and perhaps k."""
     order: str = "nm"
 
     @property
@@ -106,7 +106,7 @@ class Tiler(NamedTuple):
         return sizes
 
     def for_cache(self, group: TileGroup, axes: list[Axis]) -> list[int]:
-        return self._cut(group, axes, 1 if self.tile else self._for_cache(group))
+        return self._cut(group, axes, self._for_cache(group))
 
     def _for_cache(self, group: TileGroup) -> int:
         return ceil(group.passed_bytes / self.budgets.passed)

@@ -4,9 +4,10 @@ An op joins the groups that make its operands, as long as they still have axes i
 that are worth cutting. So a dot, a softmax and another dot can share tiles of rows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import ceil
 
+from hloopt.analysis.combiners import summed_loops
 from hloopt.analysis.strides import is_regular
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import linalg, tensor
@@ -15,17 +16,19 @@ from hloopt.schedule.fusion.growth import grow_groups
 from hloopt.schedule.packs import is_copy
 from hloopt.schedule.tiling.groups import Axis, TileableOp, TileGroup, bytes_in, in_step
 from hloopt.schedule.tiling.loops import Cut, tile_ops
-from hloopt.schedule.tiling.sizes import Tiler
+from hloopt.schedule.tiling.sizes import TileSizer
+from hloopt.schedule.tiling.sums import tile_reduction
+from hloopt.schedule.tiling.tiles import granule_of
 
 _ROWS_PER_PACK = 48
 """Tiles pack the same operand again only if each has this many rows to use it on."""
 
 
-def tile_and_fuse(block: Block, tiler: Tiler) -> bool:
+def tile_and_fuse(block: Block, sizer: TileSizer) -> bool:
     b, changed = Builder(block), False
-    for group in reversed(_groups(block, tiler)):
+    for group in reversed(_groups(block, sizer)):
         if group.ops[0].parent is block:  # Or else a later group took it, as a pack.
-            changed |= _tile(b, group, tiler)
+            changed |= _tile(b, group, sizer)
     return changed
 
 
@@ -35,7 +38,7 @@ def is_tileable(op: Op) -> bool:
     return any(result.used for result in op.results)
 
 
-def _groups(block: Block, tiler: Tiler) -> list[TileGroup]:
+def _groups(block: Block, sizer: TileSizer) -> list[TileGroup]:
     """In the order of their last members."""
     members: dict[Op | None, TileableOp] = {
         op: TileableOp(op) for op in block if isinstance(op, linalg.Generic) and is_tileable(op)
@@ -50,7 +53,7 @@ def _groups(block: Block, tiler: Tiler) -> list[TileGroup]:
         for producer in dict.fromkeys(makers.get(v) for v in op.args if v.op not in packs):
             if producer and not group.overwrites_input_of(producer):
                 merged = producer.joined(group)
-                group = merged if tiler.gains(merged, (producer, group)) else group
+                group = merged if sizer.gains(merged, (producer, group)) else group
         return group
 
     return grow_groups(block, place)
@@ -63,19 +66,22 @@ def _is_pack(member: TileableOp, members: dict[Op | None, TileableOp]) -> bool:
     return c is not None and c.op.args[c.b] is op.result and is_copy(op)
 
 
-def _tile(b: Builder, group: TileGroup, tiler: Tiler) -> bool:
-    axes = tiler.ordered(group)
-    sizes = tiler.for_threads(group, axes)
+def _tile(b: Builder, group: TileGroup, sizer: TileSizer) -> bool:
+    axes = sizer.ordered(group)
+    sizes = sizer.for_threads(group, axes)
     if all(size == axis.size for axis, size in zip(axes, sizes)):
-        return False
-    room = tiler.budgets.pack
+        return _cut_depth(group, group.ops, sizer)
+    room = sizer.budgets.pack
     group.packs = [pack for pack in group.packs if _adopts(group, pack, axes, sizes, room)]
     for ops in _cut(b, group, axes, sizes):
-        if group.packs:
+        members = ops[len(group.packs) :]
+        if sizer.tile:
+            _cut_depth(group, members, sizer)
+        elif group.packs:
             # A second level, so that what was packed once serves several tiles.
-            inner = _regrouped(ops[len(group.packs) :])
-            inner_axes = tiler.ordered(inner)
-            inner_sizes = tiler.for_cache(inner, inner_axes)
+            inner = _regrouped(members)
+            inner_axes = sizer.ordered(inner)
+            inner_sizes = sizer.for_cache(inner, inner_axes)
             if any(size < axis.size for axis, size in zip(inner_axes, inner_sizes)):
                 _cut(b, inner, inner_axes, inner_sizes)
     return True
@@ -90,6 +96,19 @@ def _cut(
         if size < axis.size
     ]
     return tile_ops(b, [member.op for member in (*group.packs, *group.members)], cuts, compact=True)
+
+
+def _cut_depth(group: TileGroup, ops: Sequence[linalg.Structured], sizer: TileSizer) -> bool:
+    """Cut each contraction's longest reduction by the user's k. `ops` are a tile of the group."""
+    changed = False
+    for member, op in zip(group.members, ops):
+        if member.contraction and len(sizer.tile) == 3 and (loops := summed_loops(op)):
+            loop = max(loops, key=op.loop_sizes().__getitem__)
+            granule = granule_of(op, loop) or op.loop_sizes()[loop]
+            if (size := ceil(sizer.tile[2] / granule) * granule) < op.loop_sizes()[loop]:
+                tile_reduction(op, loop, size)
+                changed = True
+    return changed
 
 
 def _adopts(
