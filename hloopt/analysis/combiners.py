@@ -1,28 +1,8 @@
 """The reductions that may run in any order."""
 
 from hloopt.core import types
-from hloopt.core.nodes import Op
 from hloopt.core.types import Type
 from hloopt.dialects import arith, linalg
-
-COMBINERS: dict[type[Op], tuple[str, float | None]] = {
-    arith.AddF: ("add", -0.0),
-    arith.AddI: ("add", 0),
-    arith.MulF: ("mul", 1),
-    arith.MulI: ("mul", 1),
-    arith.XOrI: ("xor", 0),
-    arith.AndI: ("and", None),
-    arith.OrI: ("or", None),
-    arith.MaximumF: ("maximumf", None),
-    arith.MinimumF: ("minimumf", None),
-    arith.MaxSI: ("maxsi", None),
-    arith.MinSI: ("minsi", None),
-    arith.MaxUI: ("maxui", None),
-    arith.MinUI: ("minui", None),
-}
-"""Each one's name in vector.reduction, and the value that a part of it starts from. None means
-the initial value, which does no harm however often it is combined."""
-ROUNDING = (arith.AddF, arith.MulF)
 
 
 def accumulator(element: Type) -> Type:
@@ -30,23 +10,23 @@ def accumulator(element: Type) -> Type:
     return types.f32 if types.is_float(element) and types.bit_width(element) < 32 else element
 
 
-def is_short_sum(combiner: Op) -> bool:
+def is_short_sum(combiner: arith.Combiner) -> bool:
     """Whether it adds or multiplies scalars in fewer bits than it should."""
     type_ = combiner.result.type
     is_scalar = type_ is combiner.result.element
-    return type(combiner) in ROUNDING and is_scalar and accumulator(type_) is not type_
+    return combiner.rounds and is_scalar and accumulator(type_) is not type_
 
 
-def combiner_of(op: linalg.Structured, output: int) -> Op | None:
-    """The one of `COMBINERS` that alone updates an output."""
+def combiner_of(op: linalg.Structured, output: int) -> arith.Combiner | None:
+    """The op that alone updates an output."""
     combiner = op.block.args[len(op.inputs) + output].only_user
     result = op.block.last.args[output]
-    if combiner is None or type(combiner) not in COMBINERS or combiner.args[0] is combiner.args[1]:
+    if not isinstance(combiner, arith.Combiner) or combiner.args[0] is combiner.args[1]:
         return None
     return combiner if combiner.result is result and result.only_user else None
 
 
-def combiners_of(op: linalg.Structured) -> list[Op] | None:
+def combiners_of(op: linalg.Structured) -> list[arith.Combiner] | None:
     """The op that updates each output, if they may all go in any order. A short sum may not
     until it is widened: in so few bits, another order gives visibly another result."""
     found = [combiner_of(op, output) for output in range(len(op.outputs))]

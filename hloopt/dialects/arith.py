@@ -64,6 +64,18 @@ def constant_of(value: Value) -> Any:
     return held.splat if type(held) is Dense else attributes.number_of(held)
 
 
+class Combiner(Op):
+    """Associative and commutative, apart from rounding, so a reduction by it has no order."""
+
+    commutative = True
+    reduction_kind: ClassVar[str]
+    """Its name in `vector.reduction`."""
+    neutral: ClassVar[float | None] = None
+    """What a part of a reduction starts from. None means the initial value, which does no harm
+    however often it is combined."""
+    rounds: ClassVar[bool] = False
+
+
 class _Wrapping(IntegerBinary):
     syntax = "$lhs, $rhs(? overflow$overflow_flags?) $attrs : $type(lhs, rhs, result)"
     overflow_flags = Prop(_OVERFLOW, (), key="overflowFlags", elide=True)
@@ -83,18 +95,20 @@ class Division(IntegerBinary):
         return self.rhs.element is types.i1 or constant_of(self.rhs) in (None, 0, -1)
 
 
-class AddI(_Wrapping):
+class AddI(_Wrapping, Combiner):
     name = "arith.addi"
-    commutative = True
+    reduction_kind = "add"
+    neutral = 0
 
 
 class SubI(_Wrapping):
     name = "arith.subi"
 
 
-class MulI(_Wrapping):
+class MulI(_Wrapping, Combiner):
     name = "arith.muli"
-    commutative = True
+    reduction_kind = "mul"
+    neutral = 1
 
 
 class ShLI(_Wrapping):
@@ -139,57 +153,62 @@ class FloorDivSI(Division):
     name = "arith.floordivsi"
 
 
-class AndI(IntegerBinary):
+class AndI(IntegerBinary, Combiner):
     name = "arith.andi"
-    commutative = True
+    reduction_kind = "and"
 
 
-class OrI(IntegerBinary):
+class OrI(IntegerBinary, Combiner):
     name = "arith.ori"
-    commutative = True
+    reduction_kind = "or"
 
 
-class XOrI(IntegerBinary):
+class XOrI(IntegerBinary, Combiner):
     name = "arith.xori"
-    commutative = True
+    reduction_kind = "xor"
+    neutral = 0
 
 
-class MaxSI(IntegerBinary):
+class MaxSI(IntegerBinary, Combiner):
     name = "arith.maxsi"
-    commutative = True
+    reduction_kind = "maxsi"
 
 
-class MaxUI(IntegerBinary):
+class MaxUI(IntegerBinary, Combiner):
     name = "arith.maxui"
-    commutative = True
+    reduction_kind = "maxui"
 
 
-class MinSI(IntegerBinary):
+class MinSI(IntegerBinary, Combiner):
     name = "arith.minsi"
-    commutative = True
+    reduction_kind = "minsi"
 
 
-class MinUI(IntegerBinary):
+class MinUI(IntegerBinary, Combiner):
     name = "arith.minui"
-    commutative = True
+    reduction_kind = "minui"
 
 
 class NegF(FloatUnary):
     name = "arith.negf"
 
 
-class AddF(FloatBinary):
+class AddF(FloatBinary, Combiner):
     name = "arith.addf"
-    commutative = True
+    reduction_kind = "add"
+    neutral = -0.0
+    rounds = True
 
 
 class SubF(FloatBinary):
     name = "arith.subf"
 
 
-class MulF(FloatBinary):
+class MulF(FloatBinary, Combiner):
     name = "arith.mulf"
-    commutative = True
+    reduction_kind = "mul"
+    neutral = 1
+    rounds = True
 
 
 class DivF(FloatBinary):
@@ -202,14 +221,14 @@ class RemF(FloatBinary):
     work = "remainder"
 
 
-class MaximumF(FloatBinary):
+class MaximumF(FloatBinary, Combiner):
     name = "arith.maximumf"
-    commutative = True
+    reduction_kind = "maximumf"
 
 
-class MinimumF(FloatBinary):
+class MinimumF(FloatBinary, Combiner):
     name = "arith.minimumf"
-    commutative = True
+    reduction_kind = "minimumf"
 
 
 class MaxNumF(FloatBinary):

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 
-from hloopt.analysis.combiners import COMBINERS
-from hloopt.core.nodes import Op, Value
+from hloopt.core.nodes import Value
 from hloopt.dialects import arith
 from hloopt.emit.builder import Builder, Index, Loop
 from hloopt.emit.term import Term
@@ -15,13 +14,15 @@ TERMS = 64
 _DYNAMIC_BLOCKS = (TERMS**3, TERMS**2, TERMS)
 
 
-def has_sum(combiners: Sequence[Op]) -> bool:
+def has_sum(combiners: Sequence[arith.Combiner]) -> bool:
     return any(isinstance(op, arith.AddF) for op in combiners)
 
 
-def neutral(b: Builder, combiners: Sequence[Op], totals: Sequence[Value]) -> list[Value]:
+def neutral(
+    b: Builder, combiners: Sequence[arith.Combiner], totals: Sequence[Value]
+) -> list[Value]:
     """What parts of these reductions start from."""
-    idle = [COMBINERS[type(op)][1] for op in combiners]
+    idle = [op.neutral for op in combiners]
     return [total if n is None else b.constant(n, total.type) for total, n in zip(totals, idle)]
 
 
@@ -45,14 +46,14 @@ def block_end(b: Builder, start: Index, size: int, count: Index) -> Index:
 
 
 @contextmanager
-def partial_sums(b: Builder, combiners: Sequence[Op], loop: Loop) -> Iterator[None]:
+def partial_sums(b: Builder, combiners: Sequence[arith.Combiner], loop: Loop) -> Iterator[None]:
     """Inside, `loop.carried` starts afresh. Afterwards it is added to what it was before."""
     totals, loop.carried = loop.carried, neutral(b, combiners, loop.carried)
     yield
     loop.carried = [b(type(op), *pair) for op, *pair in zip(combiners, totals, loop.carried)]
 
 
-def even_blocks(count: int, combiners: Sequence[Op]) -> tuple[int, list[int]]:
+def even_blocks(count: int, combiners: Sequence[arith.Combiner]) -> tuple[int, list[int]]:
     """The steps rounded up to equal blocks, and the size of those if a sum needs any. The loops
     then have constant bounds, which Vulkan needs."""
     if count <= 2 * TERMS or not has_sum(combiners):
@@ -66,7 +67,7 @@ def summing_loop(
     b: Builder,
     count: Index,
     sizes: Sequence[int],
-    combiners: Sequence[Op],
+    combiners: Sequence[arith.Combiner],
     totals: Sequence[Value],
 ) -> Iterator[Loop]:
     """`b.loop(0, count, carried=totals)` in nested blocks of these sizes, largest first."""

@@ -8,12 +8,8 @@ from hloopt.core.types import Type
 from hloopt.dialects import arith
 from hloopt.emit import Term
 
-_OPS: dict[str, type[Op]] = {
-    **{"minui": arith.MinUI, "minsi": arith.MinSI, "maxui": arith.MaxUI, "maxsi": arith.MaxSI},
-    **{"and": arith.AndI, "or": arith.OrI, "xor": arith.XOrI},
-    **{"minnumf": arith.MinNumF, "maxnumf": arith.MaxNumF},
-    **{"minimumf": arith.MinimumF, "maximumf": arith.MaximumF},
-}
+_OPS: dict[str, type[Op]] = {op.reduction_kind: op for op in arith.Combiner.named_subclasses()}
+_OPS |= {"minnumf": arith.MinNumF, "maxnumf": arith.MaxNumF}
 _ATOMIC_KINDS = {
     **{"addf": "add", "addi": "add", "mulf": "mul", "muli": "mul"},
     **{"andi": "and", "ori": "or", "xori": "xor"},

@@ -8,12 +8,12 @@
 from collections.abc import Sequence
 from math import ceil, prod
 
-from hloopt.analysis.combiners import COMBINERS, combiners_of, summed_loops
+from hloopt.analysis.combiners import combiners_of, summed_loops
 from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST, contraction_of
 from hloopt.analysis.loops import covers
 from hloopt.analysis.strides import is_regular
 from hloopt.core import affine, types
-from hloopt.core.nodes import Block, Op, Value
+from hloopt.core.nodes import Block, Value
 from hloopt.dialects import arith, linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
@@ -48,9 +48,9 @@ def _is_splittable(op: linalg.Generic) -> bool:
     return 1 not in op.loop_sizes() and prod(op.loop_sizes()) >= 2 * TASK_POINTS
 
 
-def _can_restart(output: Value, combiner: Op) -> bool:
+def _can_restart(output: Value, combiner: arith.Combiner) -> bool:
     """Whether there is one number that every part can start from."""
-    return _filler(output) is not None or COMBINERS[type(combiner)][1] is not None
+    return _filler(output) is not None or combiner.neutral is not None
 
 
 def _filler(output: Value) -> Value | None:
@@ -96,7 +96,7 @@ def _parts(op: linalg.Generic, target: Target) -> int:
     return min(most, room, budgets.enough_tasks, points // TASK_POINTS)
 
 
-def _split(op: linalg.Generic, loop: int, parts: int, combiners: list[Op]) -> None:
+def _split(op: linalg.Generic, loop: int, parts: int, combiners: list[arith.Combiner]) -> None:
     """The parts are a new, first loop, and a new, first dimension of each result."""
     b, sizes, count = Builder.before(op), [parts, *op.loop_sizes()], len(op.inputs)
     sizes[loop + 1] //= parts
@@ -124,15 +124,15 @@ def _remainder(b: Builder, op: linalg.Generic, loop: int, start: int) -> Sequenc
     return one.build([*map(one.operand, one.read)], op.outputs).results
 
 
-def _blank_parts(b: Builder, parts: int, output: Value, combiner: Op) -> Value:
-    start, neutral = _filler(output), COMBINERS[type(combiner)][1]
+def _blank_parts(b: Builder, parts: int, output: Value, combiner: arith.Combiner) -> Value:
+    start, neutral = _filler(output), combiner.neutral
     if neutral is not None and (start is None or arith.constant_of(start) != neutral):
         start = b.constant(neutral, output.element)
     assert start is not None
     return filled(b, empty(b, (parts, *output.shape), output.element), start)
 
 
-def _combined(b: Builder, partial: Value, initial: Value, combiner: Op) -> Value:
+def _combined(b: Builder, partial: Value, initial: Value, combiner: arith.Combiner) -> Value:
     kept = [dim for dim, size in enumerate(partial.shape) if size > 1]
     sizes, index = [partial.shape[dim] for dim in kept], affine.renumbering(kept, partial.rank)
     body = Block([initial.element] * 2)

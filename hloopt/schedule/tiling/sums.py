@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from math import prod
 
-from hloopt.analysis.combiners import COMBINERS, combiners_of, summed_loops
+from hloopt.analysis.combiners import combiners_of, summed_loops
 from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST
 from hloopt.core import types
-from hloopt.core.nodes import Op, Value
+from hloopt.core.nodes import Value
 from hloopt.core.types import DYNAMIC
 from hloopt.dialects import arith, linalg
 from hloopt.emit import Builder, Term
@@ -35,7 +35,7 @@ def tile_reduction(op: linalg.Structured, loop: int, size: int) -> None:
 
 
 def sum_in_blocks(
-    op: linalg.Structured, combiners: Sequence[Op], loop: int, size: int
+    op: linalg.Structured, combiners: Sequence[arith.Combiner], loop: int, size: int
 ) -> list[linalg.Structured]:
     """Cut a reduction loop. Each block is summed from zero, and the blocks are added up in f64.
 
@@ -80,19 +80,19 @@ def _tensors(values: Sequence[Value]) -> list[Value]:
     return [value for value in values if types.is_tensor(value.type)]
 
 
-def _total(b: Builder, output: Value, combiner: Op) -> Value:
+def _total(b: Builder, output: Value, combiner: arith.Combiner) -> Value:
     element = types.f64 if isinstance(combiner, arith.AddF) else output.element
     return converted_into(b, output, temporary_like(b, output, element))
 
 
-def _restart(b: Builder, part: Value, output: Value, combiner: Op) -> Value:
-    if (neutral := COMBINERS[type(combiner)][1]) is None:
+def _restart(b: Builder, part: Value, output: Value, combiner: arith.Combiner) -> Value:
+    if (neutral := combiner.neutral) is None:
         return converted_into(b, output, part)
     fill = b.add(linalg.Fill.of(b.constant(neutral, part.element), part))
     return fill.result if fill.results else part
 
 
-def _combine(b: Builder, part: Value, total: Value, combiner: Op) -> Value:
+def _combine(b: Builder, part: Value, total: Value, combiner: arith.Combiner) -> Value:
     def body(new: Term, old: Term) -> Term:
         return old.apply(type(combiner), new.to(old.type))
 

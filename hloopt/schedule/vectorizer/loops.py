@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from math import ceil, isqrt, prod
 
-from hloopt.analysis.combiners import COMBINERS, ROUNDING, combiners_of
-from hloopt.core.nodes import Op, Value
+from hloopt.analysis.combiners import combiners_of
+from hloopt.core.nodes import Value
 from hloopt.dialects import arith, vector
 from hloopt.emit import Builder, Index
 from hloopt.emit.sums import TERMS, block_end, has_sum, neutral, partial_sums
@@ -117,6 +117,6 @@ class Loops:
         parts = self._nest(loops, bound, [*map(self.lanes.wide, idle)], self._step)
         return list(map(self._across, self.combiners, parts, starts))
 
-    def _across(self, combiner: Op, lanes: Value, start: Value) -> Value:
-        kind, flags = COMBINERS[type(combiner)][0], ("reassoc",) * (type(combiner) in ROUNDING)
+    def _across(self, combiner: arith.Combiner, lanes: Value, start: Value) -> Value:
+        kind, flags = combiner.reduction_kind, ("reassoc",) * combiner.rounds
         return self.b(vector.Reduction, lanes, start, kind=kind, fastmath=flags)

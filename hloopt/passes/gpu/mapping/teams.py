@@ -1,14 +1,14 @@
 """Reductions whose order is free: a team of a block's threads shares each."""
 
 from collections.abc import Callable, Sequence
-from math import inf
 
 from hloopt.core import types
-from hloopt.core.nodes import Op, Value
+from hloopt.core.nodes import Value
 from hloopt.dialects import arith, gpu, memref
 from hloopt.emit import Index, Term
 from hloopt.emit.buffers import allocate
 from hloopt.emit.sums import even_blocks, summing_loop
+from hloopt.library import reductions
 from hloopt.passes.gpu.mapping.grid import (
     MOST_STEPS,
     THREADS,
@@ -35,17 +35,6 @@ _FEWEST_STEPS = 8
 _MOST_OUTPUTS = 8
 """Their totals fit in the 16 KiB of shared memory that Vulkan promises."""
 
-_IDENTITIES: dict[type[Op], Callable[[int], float]] = {
-    arith.AddF: lambda bits: -0.0,
-    arith.MaximumF: lambda bits: -inf,
-    arith.MinimumF: lambda bits: inf,
-    arith.MaxSI: lambda bits: -(1 << bits - 1),
-    arith.MinSI: lambda bits: (1 << bits - 1) - 1,
-    **dict.fromkeys([arith.MulF, arith.MulI], lambda bits: 1),
-    **dict.fromkeys([arith.AddI, arith.OrI, arith.XOrI, arith.MaxUI], lambda bits: 0),
-    **dict.fromkeys([arith.AndI, arith.MinUI], lambda bits: -1),
-}
-
 
 Totals = Sequence[Value]
 
@@ -62,12 +51,12 @@ def by_teams(nest: ThreadWork) -> ThreadMapping | None:
     return ThreadMapping(MOST_STEPS * lanes, _Reduction(nest, combiners, lanes, along_rows).launch)
 
 
-def _combiners(nest: ThreadWork) -> list[type[Op]] | None:
+def _combiners(nest: ThreadWork) -> list[type[arith.Combiner]] | None:
     """For each output, the op that alone brings its total up to date, if order is nothing to it."""
     block, found = nest.op.block, []
     for at, yielded in zip(nest.outputs, block.last.args):
         op = block.args[at].only_user
-        if op is None or type(op) not in _IDENTITIES or yielded.op is not op:
+        if not isinstance(op, arith.Combiner) or yielded.op is not op:
             return None
         if yielded.only_user is None or yielded.type is types.index:
             return None
@@ -77,7 +66,7 @@ def _combiners(nest: ThreadWork) -> list[type[Op]] | None:
 
 class _Reduction:
     def __init__(
-        self, nest: ThreadWork, combiners: list[type[Op]], lanes: int, along_rows: bool
+        self, nest: ThreadWork, combiners: list[type[arith.Combiner]], lanes: int, along_rows: bool
     ) -> None:
         self.b, self.nest, self.combiners = nest.b, nest, combiners
         self.lanes, self.along_rows = lanes, along_rows
@@ -135,7 +124,7 @@ class _Reduction:
         rounds, sizes = even_blocks(ceil_div(steps, lanes), sums)
         blocks, apart = ceil_div(points, teams), 1 if self.along_rows else teams
         identities = [
-            b.constant(_IDENTITIES[kind](types.bit_width(element)), element)
+            b.constant(reductions.neutral(kind.reduction_kind, element), element)
             for kind, element in zip(self.combiners, self.elements)
         ]
 
