@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from hloopt.analysis.dominance import dominator_tree
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core.nodes import Block, Op, Region, Value
+from hloopt.core.protocol import protocol
 from hloopt.dialects.builtin import Module
 from hloopt.errors import MALFORMED, NONSENSE, Error
 from hloopt.formats.text import room_to_work
+from hloopt.pipeline import plugins
 
 Visible = dict[Value, None]
 """The values in reach, as a stack."""
@@ -18,6 +20,8 @@ def verify(module: Module) -> None:
     try:
         with room_to_work():
             _check_op(module, {}, {})
+            if plugins.active().has_dialects:
+                protocol().verify_loaded(module)
     except Error as error:
         error.source = error.source or module.source
         raise
@@ -39,6 +43,8 @@ def verify_in_place(op: Op, *, with_regions: bool = True) -> None:
             op.check()
         if scope is not None:
             op.check_context(symbols)
+        if plugins.active().has_dialects:
+            protocol().verify_loaded(op, with_regions=with_regions)
     except NONSENSE as fault:
         raise op.error(MALFORMED) from fault
 

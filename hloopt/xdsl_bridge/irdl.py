@@ -100,43 +100,45 @@ class LoadedOp(Unknown):
     def fits_syntax(self) -> bool:
         return irdl_syntax.reads_back(self)
 
+    def check(self) -> None:
+        for region in self.regions:
+            blocks = list(region)
+            if len(blocks) == 1 and self.stock_kind.has_trait(traits.NoTerminator):
+                continue
+            for block in blocks:
+                if block.first is None:
+                    raise self.error("has an empty block, where a terminator is needed")
+                _require_terminator(block.last)
+
     def check_context(self, symbols: Mapping[str, Op]) -> None:
-        twin = self._twin_in_context(symbols)
+        owner = self.enclosing
+        if self.following is None and owner is not None and owner.defined and owner.ends_with != ():
+            _require_terminator(self)
+
+
+def _require_terminator(last: Op) -> None:
+    if (last.defined or isinstance(last, LoadedOp)) and not last.terminator:
+        raise last.error("ends a block, but is not a terminator")
+
+
+def verify_loaded(root: Op, *, with_regions: bool = True) -> None:
+    """Run the verifiers of the loaded ops in it. One may look anywhere, so all is copied, once."""
+    inside = root.find(LoadedOp) if with_regions else []
+    if not (ops := {op: None for op in (root, *inside) if isinstance(op, LoadedOp)}):
+        return
+    while root.enclosing is not None:
+        root = root.enclosing
+    exporter = next(iter(ops)).loaded.exporter()
+    for twin in exporter.op(root).walk(region_first=True):
+        if (op := exporter.originals[twin]) not in ops:
+            continue
         try:
             twin.verify_()
         except DiagnosticException as fault:
-            raise self.error(f"does not verify: {fault}") from None
+            raise op.error(f"does not verify: {fault}") from None
         except Exception as fault:
-            raise self.error(
-                f"has a verifier that failed: {type(fault).__name__}: {fault}"
-            ) from fault
-
-    def _twin_in_context(self, symbols: Mapping[str, Op]) -> ir.Operation:
-        """A verifier may look at the ops that define its operands, the ops around it and the
-        symbols that it names. Only those are copied, so that verifying stays linear."""
-        exporter = self.loaded.exporter()
-        for source in dict.fromkeys(value.op for value in self.args if value.op is not None):
-            exporter.op(source, with_regions=False)
-        twin = inner = exporter.op(self)
-        named = [symbols[name] for name in dict.fromkeys(_symbols_of(twin)) if name in symbols]
-        op: Op = self
-        while op.parent is not None and (owner := op.enclosing) is not None:
-            block = ir.Block(
-                [inner], arg_types=[exporter.attribute(v.type) for v in op.parent.args]
-            )
-            inner = exporter.op(owner, with_regions=False)
-            inner.regions[owner.regions.index(op.parent.parent)].add_block(block)
-            for symbol in named:
-                if symbol.parent is op.parent and symbol is not op:
-                    block.insert_op_before(exporter.op(symbol), next(iter(block.ops)))
-            op = owner
-        return twin
-
-
-def _symbols_of(twin: ir.Operation) -> Iterator[str]:
-    for part in _parts([*twin.properties.values(), *twin.attributes.values()]):
-        if isinstance(part, builtin.SymbolRefAttr):
-            yield part.root_reference.data
+            message = f"has a verifier that failed: {type(fault).__name__}: {fault}"
+            raise op.error(message) from fault
 
 
 def _parts(attributes: list[Any]) -> Iterator[ir.Attribute]:

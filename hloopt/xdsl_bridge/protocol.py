@@ -107,6 +107,12 @@ def verify(op: Op, with_regions: bool) -> None:
         raise VerifyException(error.message) from None
 
 
+def verify_loaded(op: Op, *, with_regions: bool = True) -> None:
+    from hloopt.xdsl_bridge import irdl
+
+    irdl.verify_loaded(op, with_regions=with_regions)
+
+
 def _importer() -> Importer:
     if not plugins.active().has_dialects:
         return Importer()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from xdsl.parser import Parser
 
@@ -109,6 +110,9 @@ def test_an_op_whose_custom_form_would_lose_something_prints_generically():
         ("%0 = mine.box(%x) : !mine.bax<i8, 1>", "did you mean 'mine.box'"),
         ("%0 = mine.box(%x) : i32", "2:6: error: .*i32 should be of base attribute mine.box"),
         ('"mine.meet"(%x) : (i32) -> ()', "2:1: error: 'mine.meet' op does not verify"),
+        ("%0 = mine.repeat %i = %x { mine.poke [%i] }", "2:28: error: .*is not a terminator"),
+        ("%0 = mine.scope { %1 = arith.addi %x, %x : i32 }", "2:24: error: .*is not a terminator"),
+        ("cf.br ^next\n^next: mine.poke [%x]\n^last:", "3:8: error: .*is not a terminator"),
         ("mine.spawn @absent", "there is no such function"),
         ('"other.op"() ({ mine.yield %x }) : () -> ()', "expects parent op"),
     ],
@@ -133,3 +137,37 @@ def test_a_faulty_plugin_is_explained(tmp_path, source, message):
         (tmp_path / "faulty.py").write_text(source)
     with pytest.raises(hloopt.Error, match=message):
         hloopt.optimize("", f"--load-dialect-plugin={tmp_path}/faulty.py")
+
+
+@pytest.fixture
+def load_stock(tmp_path):
+    imports = "from xdsl.dialects.pdl import PDL\nfrom xdsl.dialects.stencil import Stencil"
+    (path := tmp_path / "stock.py").write_text(imports)
+    return f"--load-dialect-plugin={path}"
+
+
+def test_a_verifier_sees_the_users_of_its_results(load_stock):
+    text = """pdl.pattern : benefit(1) {
+      %x = pdl.operand
+      %sum = pdl.operation "arith.addi" (%x, %x : !pdl.value, !pdl.value)
+      pdl.rewrite %sum { pdl.replace %sum with (%x : !pdl.value) } }"""
+    assert "pdl.operand" in hloopt.optimize(text, load_stock)
+    with pytest.raises(hloopt.Error, match=r"2:12: error: .*expected a bindable user"):
+        hloopt.optimize(text.replace("%x =", "%y = pdl.operand %x ="), load_stock)
+
+
+def test_a_stencil_is_verified_in_its_region_and_runs_after_xdsls_lowering(load_stock):
+    field, temp = "!stencil.field<[-1,5]xf64>", "!stencil.temp<?xf64>"
+    text = f"""func.func @main(%in: {field}, %out: {field}) {{
+      %loaded = stencil.load %in : {field} -> {temp}
+      %sums = stencil.apply(%x = %loaded : {temp}) -> ({temp}) {{
+        %left = stencil.access %x[-1] : {temp}
+        %right = stencil.access %x[1] : {temp}
+        %sum = arith.addf %left, %right : f64
+        stencil.return %sum : f64
+      }}
+      stencil.store %sums to %out(<[0], [3]>) : {temp} to {field}
+      return }}"""
+    steps = "--xdsl-shape-inference", "--xdsl-convert-stencil-to-ll-mlir"
+    hloopt.compile(text, load_stock, *steps)(np.arange(6.0), out := np.zeros(6))
+    assert out.tolist() == [0, 2, 4, 6, 0, 0]
