@@ -48,6 +48,8 @@ def reduce(op: hlo.Reduce, body: Closure, *operands: Array) -> Any:
     if function := _float_function(op, rows[0]):
         return _in_halves(function, wide(rows[0]), wide(initial[0]))
     sums = {at: _in_halves(f, wide(rows[at]), wide(initial[at])) for at, f in _own_sums(op, rows)}
+    if len(sums) == count:
+        return list(sums.values())
     while combiner and issubclass(combiner, hlo.Associative) and length > 1:
         half, odd = divmod(length, 2)
         [x] = rows
@@ -95,6 +97,8 @@ def reduce_window(op: hlo.ReduceWindow, body: Closure, *operands: Array) -> list
     if function:
         return [widely(function, 0)]
     sums = {at: widely(own, at) for at, own in _own_sums(op, inputs)}
+    if len(sums) == count:
+        return list(sums.values())
     for elements in zip(*[arrays.slide(x, fill, op.window) for x, fill in zip(inputs, initial)]):
         totals = body.each(*totals, *elements)
     return [sums.get(at, total) for at, total in enumerate(totals)]

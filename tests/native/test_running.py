@@ -135,6 +135,15 @@ def test_a_sum_beside_a_maximum():
     assert_accurate(sum_and_maximum, np.ones(1024, BF16), np.array(1024.0), 1)
 
 
+def test_two_long_sums_in_one_reduction():
+    def moments(x):
+        zeros = (np.float32(0),) * 2
+        return lax.reduce((x * x, x), zeros, lambda a, b: (a[0] + b[0], a[1] + b[1]), (0,))
+
+    x = np.full(1_000_003, 0.1, np.float32)
+    assert_accurate(moments, x, np.array(x.size * float(x[0]) ** 2), 32)
+
+
 def test_long_dots_and_convolutions():
     x = np.full(1_000_003, 0.1, np.float32)
     square = float(x[0]) ** 2
