@@ -33,3 +33,9 @@ def round_half_away(x: Term) -> Term:
     whole = x.apply(math.Trunc)
     away = whole + x.like(1).apply(math.CopySign, x)
     return (abs(x - whole) >= 0.5).select(away, whole)
+
+
+def round_half_even(x: Term) -> Term:
+    whole, away = x.apply(math.Trunc), round_half_away(x)
+    is_even = ((whole * 0.5).apply(math.Trunc) * 2).eq(whole)
+    return (abs(x - whole).eq(0.5) & is_even).select(whole, away)

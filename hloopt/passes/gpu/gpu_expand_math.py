@@ -4,7 +4,6 @@
 # accepts = "buffer"
 # ///
 
-
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.types import f32, f64
@@ -14,6 +13,7 @@ from hloopt.emit import Term
 from hloopt.emit.expander import Expander, Expansion, expand_ops
 from hloopt.library.math import rounding, trigonometry
 from hloopt.library.math.fma import fma_f64
+from hloopt.targets.gpus import VULKAN
 
 _NATIVE = {
     *(math.AbsF, math.AbsI, math.CopySign, math.Fma, math.Sqrt, math.Ctlz, math.Cttz, math.Ctpop),
@@ -46,10 +46,18 @@ def _fma(e: Expander, op: math.Fma) -> Term | None:
     return e.call(fma_f64, *e.terms(op))
 
 
+def _round_even(e: Expander, op: math.RoundEven) -> Term | None:
+    """On some processors, Mesa's software driver rounds an f64 of 1.5 to 1."""
+    if op.result.type is not f64 or e.target.triple != VULKAN.triple:
+        return None
+    return rounding.round_half_even(*e.terms(op))
+
+
 _EXPANSIONS: dict[type[Op], Expansion] = {
     math.Sin: _sine,
     math.Cos: _sine,
     arith.RemF: lambda e, op: e.call(rounding.remainder, *e.terms(op)),
     math.Round: lambda e, op: rounding.round_half_away(*e.terms(op)),
+    math.RoundEven: _round_even,
     math.Fma: _fma,
 }
