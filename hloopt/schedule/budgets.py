@@ -55,6 +55,7 @@ def budgets_of(target: Target) -> Budgets:
 
 def _own_cache(target: Target) -> int:
     """What one core can count on: its L2. A small L2 counts up to double if the core's share of
-    L3 holds what spills, since smaller tiles would pack and load their operands more often."""
+    L3 holds what spills. That gains no speed, but attention stays fused, and so never stores its
+    scores, up to twice the length."""
     _, l2, l3, _ = target.caches
     return max(l2, min(2 * l2, l2 + l3 // target.cores, _AMPLE))
