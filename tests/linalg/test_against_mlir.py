@@ -63,7 +63,7 @@ def test_we_finish_what_mlir_opt_bufferized(text, expected, mlir_opt, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["cleanup/convert_async_to_parallel", "lowering/memref_expand", "bufferize/global_tensors"],
+    ["lowering/convert_async_to_parallel", "lowering/memref_expand", "bufferize/global_tensors"],
 )
 def test_mlir_opt_reads_the_rarer_ops(name, mlir_opt):
     ours = hloopt.optimize((Path(__file__).parents[1] / f"filecheck/{name}.mlir").read_text())
