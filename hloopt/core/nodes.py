@@ -89,8 +89,8 @@ class Op(ir.Operation, metaclass=PlainMeta):
     _successors = alias("targets")
     _next_op = alias("following")
     _prev_op = alias("preceding")
-    properties = _entries("stored_properties")
-    attributes = _entries("stored_attributes")
+    properties: Entries = _entries("stored_properties")
+    attributes: Entries = _entries("stored_attributes")
     location = location
     traits = cast(ir.OpTraits, Traits())
 
