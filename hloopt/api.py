@@ -137,11 +137,11 @@ def interpret(
 
     _check_entry(entry)
     with _with_plugins(text, []), room_to_work():
-        from hloopt import interpreter
         from hloopt.driver.execute import load
+        from hloopt.driver.interpreting import interpreted
 
-        module = load(_decoded(text))
-    return interpreter.run(module, entry, arrays, checked_callbacks(callbacks))
+        function = interpreted(load(_decoded(text)), entry, checked_callbacks(callbacks))
+    return function(*arrays)
 
 
 def _check_entry(entry: str) -> None:

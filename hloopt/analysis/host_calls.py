@@ -1,7 +1,8 @@
 """Calls to the host: as custom calls, and as the declarations that `--expand-hlo` makes of them.
 
-A declaration takes the arrays of its call, with a complex number as a last axis of 2. Later passes
-treat it as any external function. Its attribute keeps what the custom call said:
+A declaration takes the arrays of its call, with a complex number as a last axis of 2 and LAPACK's
+matrices transposed. Later passes treat it as any external function. Its attribute keeps what the
+custom call said:
 
     hloopt.host_call = {options = {index = 0}, target = "...", type = (tensor<f32>) -> ()}
 """
@@ -17,7 +18,7 @@ from hloopt.core.nodes import Op
 from hloopt.core.types import Type
 from hloopt.dialects import stablehlo as hlo
 from hloopt.errors import NONSENSE
-from hloopt.host import CALLBACK_TARGETS, ArrayType, HostCall
+from hloopt.host import ArrayType, HostCall, facts_of
 
 
 def integer_options(op: hlo.CustomCall) -> dict[str, int]:
@@ -41,16 +42,16 @@ def description_of(op: hlo.CustomCall) -> Attribute:
 
 def host_call_of(op: Op) -> HostCall:
     """For a custom call with a host target, or a declaration that has `HOST_CALL`."""
-    custom = isinstance(op, hlo.CustomCall)
-    description: Any = description_of(op) if custom else op.attributes[HOST_CALL]  # type: ignore[arg-type]
+    description: Any = (
+        description_of(op) if isinstance(op, hlo.CustomCall) else op.attributes[HOST_CALL]
+    )
     try:
         entries = description.data
         options = {n: int(x.number) for n, x in sorted(entries["options"].data.items())}
         sides = entries["type"].inputs, entries["type"].outputs
         operands, results = (tuple(map(_array_type, side)) for side in sides)
         call = HostCall(str(entries["target"].data), tuple(options.items()), operands, results)
-        if call.target not in CALLBACK_TARGETS or options["index"] < 0:
-            raise ValueError(call.target)
+        facts_of(call)
     except NONSENSE as fault:
         name = f"@{op.call_target_name}" if isinstance(op, hlo.CustomCall) else HOST_CALL
         raise op.error(f"{name} is not in the form that JAX gives it") from fault

@@ -148,6 +148,9 @@ def _emit(
 
             code = device_code(module, form)
         else:
+            from hloopt.driver.generated_calls import replace_lapack_calls
+
+            replace_lapack_calls(module)
             code = runtime.emit(module, form, opt_level=opt_level)
     declarations = runtime.header(module) if form == "shared" else None
     write_bytes(code, output)

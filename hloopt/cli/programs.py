@@ -88,15 +88,13 @@ class Job(NamedTuple):
 
 
 def _interpreted(module: Module, entry: str) -> Program:
-    from hloopt import interpreter
     from hloopt.analysis.flops import flops_of
     from hloopt.analysis.signature import convention_of, entry_function
     from hloopt.analysis.symbols import symbol_table
+    from hloopt.driver.interpreting import interpreted
     from hloopt.interpreter.boundary import flat_signature
 
     function = entry_function(module, entry)
     flops = flops_of(function, symbol_table(module))
     signature, convention = flat_signature(function), convention_of(function)
-    return Program(
-        entry, signature, lambda *a: interpreter.run(module, entry, a), flops, convention
-    )
+    return Program(entry, signature, interpreted(module, entry), flops, convention)

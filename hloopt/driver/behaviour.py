@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from hloopt import interpreter
 from hloopt.analysis.signature import convention_of, entry_function
 from hloopt.core import types
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.functions import FunctionLike
+from hloopt.driver.interpreting import interpreted
 from hloopt.errors import Error
 from hloopt.formats.text import write
 from hloopt.interpreter.boundary import flat_signature
@@ -55,7 +55,7 @@ class Subject:
         self._is_interpreted = is_interpreted(module)
         self._call: Callable[..., Sequence[Array]]
         if self._is_interpreted:
-            self._call = lambda *arguments: interpreter.run(module, entry, arguments)
+            self._call = interpreted(module, entry)
         else:  # On one thread, the prints of a parallel loop keep their order.
             self._call = compile(write(module), entry=entry, threads=1 if self._prints else None)
 

@@ -5,6 +5,7 @@ needs xDSL, because code from the cache runs without it.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,13 +31,45 @@ class HostCall(NamedTuple):
     operands: tuple[ArrayType | None, ...]
     results: tuple[ArrayType | None, ...]
 
+    def is_transposed(self, shape: Sequence[int]) -> bool:
+        """Whether an array travels with its last two axes swapped, as LAPACK's matrices do."""
+        first = None if self.target in CALLBACK_TARGETS else self.operands[0]
+        return first is not None and len(shape) == len(first[0])
+
+    def stored_shape(self, shape: Sequence[int]) -> tuple[int, ...]:
+        return (*shape[:-2], shape[-1], shape[-2]) if self.is_transposed(shape) else (*shape,)
+
 
 class HostCallError(Exception):
     """The call cannot be made. Whoever knows where it stands makes an `Error` of this."""
 
 
 def is_host_target(target: str) -> bool:
-    return target in CALLBACK_TARGETS
+    from hloopt.host.lapack import LAPACK_TARGETS
+
+    return target in CALLBACK_TARGETS or target in LAPACK_TARGETS
+
+
+@lru_cache(maxsize=1024)
+def facts_of(call: HostCall) -> dict[str, Any]:
+    """Its options and sizes. Raises one of `errors.NONSENSE` unless it is in JAX's form."""
+    options = dict(call.options)
+    if call.target in CALLBACK_TARGETS:
+        if options["index"] < 0:
+            raise ValueError("the index is negative")
+        return options
+    from hloopt.host import lapack
+
+    return lapack.checked_facts(call.target, options, call.operands, call.results)
+
+
+@lru_cache(maxsize=1024)
+def buffers_of(call: HostCall) -> list[list[tuple[tuple[int, ...], np.dtype[Any]]]]:
+    """The shapes and types of what `perform` takes: the operands, then the results."""
+    return [
+        [(call.stored_shape(shape), dtype_named(name)) for shape, name in filter(None, side)]
+        for side in (call.operands, call.results)
+    ]
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
@@ -57,8 +90,25 @@ def perform(
     operands: Sequence[Array],
     results: Sequence[Array],
 ) -> None:
-    """Fill in the results. Tokens have no arrays here, and the operands are only read."""
-    index = dict(call.options)["index"]
+    """Fill in the results. The arrays are dense, and the operands are only read."""
+    if call.target in CALLBACK_TARGETS:
+        _call_back(call, callbacks, operands, results)
+        return
+    from hloopt.host import lapack
+
+    try:
+        lapack.compute(call.target, facts_of(call), operands, results)
+    except ImportError as error:
+        raise HostCallError(f"needs SciPy's LAPACK: {error}", "pip install scipy") from None
+
+
+def _call_back(
+    call: HostCall,
+    callbacks: Sequence[Callback],
+    operands: Sequence[Array],
+    results: Sequence[Array],
+) -> None:
+    index = facts_of(call)["index"]
     if index >= len(callbacks):
         raise HostCallError(
             f"reached callback {index}, but was given {len(callbacks) or 'no'} callbacks",

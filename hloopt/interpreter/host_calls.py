@@ -1,4 +1,4 @@
-"""Calls that the host answers, both as custom calls and as calls of their declarations."""
+"""Calls of the declarations that the host answers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,9 +10,7 @@ from hloopt.core.attribute_names import HOST_CALL
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of
 from hloopt.dialects import func
-from hloopt.dialects import stablehlo as hlo
-from hloopt.host import Array, Callback, HostCallError, dtype_named, is_host_target, perform
-from hloopt.interpreter.boundary import flatten
+from hloopt.host import Array, Callback, HostCallError, buffers_of, perform
 
 
 class CallbackRaised(Exception):
@@ -20,28 +18,23 @@ class CallbackRaised(Exception):
 
 
 def host_target(op: Op, symbols: Mapping[str, Op]) -> Op | None:
-    """The op that describes this one's call to the host, if it makes one."""
-    if isinstance(op, hlo.CustomCall):
-        return op if is_host_target(op.call_target_name) else None
+    """The declaration that it calls, if the host answers that."""
     callee = symbols.get(op.callee) if isinstance(op, func.Call) else None
     return callee if callee is not None and HOST_CALL in callee.attributes else None
 
 
 def call_host(
-    op: Op, described: Op, callbacks: Sequence[Callback], operands: Sequence[Any]
-) -> list[Any]:
-    call = host_call_of(described)
-    results = [np.zeros(type_[0], dtype_named(type_[1])) for type_ in call.results if type_]
+    op: Op, declaration: Op, callbacks: Sequence[Callback], operands: Sequence[Array]
+) -> list[Array]:
+    call = host_call_of(declaration)
+    taken, given = buffers_of(call)
+    results = [np.zeros(*type_) for type_ in given]
     try:
-        arrays = [
-            _recast(x, shape, dtype_named(name))
-            for x, (shape, name) in zip(flatten(operands), filter(None, call.operands), strict=True)
-        ]
-        wanted = [value for value in op.results if value.type is not hlo.TOKEN]
+        arrays = [_recast(x, *type_) for x, type_ in zip(operands, taken, strict=True)]
         views = [
-            _recast(x, v.shape, dtype_of(v.type)) for x, v in zip(results, wanted, strict=True)
+            _recast(x, v.shape, dtype_of(v.type)) for x, v in zip(results, op.results, strict=True)
         ]
-    except ValueError:
+    except (ValueError, AttributeError):
         raise op.error(f"has types that do not fit its {HOST_CALL}") from None
     try:
         perform(call, callbacks, arrays, results)
@@ -50,10 +43,9 @@ def call_host(
         raise op.error(f"@{call.target} {problem}", *notes) from None
     except Exception as exception:
         raise CallbackRaised from exception
-    given = iter(views)
-    return [() if value.type is hlo.TOKEN else next(given) for value in op.results]
+    return views
 
 
 def _recast(x: Array, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     """The same bytes, since a declaration takes a complex number as two real ones."""
-    return x.ravel().view(dtype).reshape(shape)
+    return np.require(x.ravel(), requirements=["C", "A"]).view(dtype).reshape(shape)

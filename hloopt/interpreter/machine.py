@@ -84,7 +84,7 @@ class _Plan:
         self.dtypes = [_dtype(type_) for type_ in form.result_types]
         plain = self.static and all(types.kind_of(t) and _dtype(t) is not None for t in every)
         self.foldable = plain and issubclass(form.kind, hlo.HloOp) and form.kind.evaluable
-        self.calls = form.kind in (func.Call, hlo.CustomCall)
+        self.calls = form.kind is func.Call
         shapeless = self.pointwise or form.kind.is_constant
         shapeless |= form.kind in (hlo.BitcastConvert, func.Call)
         self.trusted = shapeless and self.static

@@ -1,24 +1,9 @@
 """Why an op cannot run, on the interpreter or as compiled code, and what to do about it."""
 
-import re
-
 from hloopt.core.nodes import Op
 from hloopt.dialects import stablehlo as hlo
 from hloopt.errors import Error
 
-_LIBRARY_CALL = re.compile(r"(?:lapack_[sdcz]|(?:cu|hip)solver_|cpu_)([a-z0-9_]+?)(?:_ffi)?")
-_EXPANDED = re.compile(
-    r"lapack_[sdcz](potrf|trsm|getrf|geqrf|orgqr|ungqr|gtsv|syevd|heevd|gesdd|gesvd)_ffi"
-    r"|ApproxTopK|mhlo\.(erf|tan|topk)"
-)
-_JAX_FUNCTIONS = {
-    "jax.scipy.linalg.qr with pivoting, or qr_multiply": ("geqp3", "ormqr", "unmqr"),
-    "jax.numpy.linalg.eig": ("geev",),
-    "jax.scipy.linalg.schur": ("gees",),
-    "jax.scipy.linalg.hessenberg": ("gehrd",),
-    "jax.lax.linalg.tridiagonal": ("sytrd", "hetrd"),
-    "a product with a jax.experimental.sparse.BCSR, which BCOO avoids": ("csr_sparse_dense",),
-}
 _STILL_OPTIMISES = "--hlo-opt keeps such ops, so its output can run on XLA"
 
 
@@ -46,13 +31,8 @@ def require_whole_tensors(op: Op, how: str) -> None:
 
 def _custom_call(op: hlo.CustomCall, how: str) -> Error:
     target = op.call_target_name
-    routine = match[1] if (match := _LIBRARY_CALL.fullmatch(target)) else ""
-    sources = [name for name, routines in _JAX_FUNCTIONS.items() if routine in routines]
-    if _EXPANDED.fullmatch(target):
-        advice = "run --expand-hlo first, which writes it with StableHLO ops"
-        advice += '; in Python, interpret hloopt.optimize(text, "--expand-hlo")'
-    elif sources:
-        advice = f"it comes from {sources[0]}; compute that outside this program"
+    if target.startswith("lapack_") and not target.endswith("_ffi"):
+        advice = "it is in a form that JAX no longer writes; export the program again"
     elif target.startswith(("cusolver_", "hipsolver_")):
         advice = "it is JAX's linear algebra for a GPU; export the program for the CPU"
     elif target.startswith("stablehlo.dynamic_"):

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from hloopt.core import types
+from hloopt.core import attributes, types
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import stablehlo as xp
 from hloopt.emit.stablehlo import Tensor, where
@@ -145,9 +145,20 @@ def reflections(a: Tensor, taus: Tensor) -> list[Tensor]:
     return xp.repeat(a.builder, taus.shape[-1], step, identity)
 
 
-def tridiagonal_solve(below: Tensor, main: Tensor, above: Tensor, b: Tensor) -> list[Tensor]:
+def _safe_pivot(pivot: Tensor, rest: Tensor, largest: Tensor) -> Tensor:
+    """Moved from zero, by a rounding error of the largest entry, if dividing would overflow."""
+    limits = attributes.numbers().finfo(attributes.numbers().dtype_of(largest.element))
+    least = abs(rest).reduce(hlo.Maximum, 1, -1).reshape(*pivot.shape) * float(limits.tiny)
+    shift = xp.copysign(xp.maximum(largest * float(limits.eps), least), pivot.real)
+    return where(abs(pivot) < least, pivot + shift.astype(pivot.element), pivot)
+
+
+def tridiagonal_solve(
+    below: Tensor, main: Tensor, above: Tensor, b: Tensor, *, perturb: bool = False
+) -> list[Tensor]:
     """Elimination with partial pivoting, then substitution. The results are LAPACK's `gtsv`'s,
-    but that the first three are the diagonals as they were given."""
+    but that the first three are the diagonals as they were given. With `perturb`, a singular
+    matrix has a finite solution too, as inverse iteration needs."""
     size, batch = b.shape[-2], b.shape[:-2]
     # Row i holds the coefficients of unknowns i - 1, i and i + 1, then its right-hand sides.
     above = where(above.positions(-1) < size - 1, above, 0)
@@ -162,16 +173,20 @@ def tridiagonal_solve(below: Tensor, main: Tensor, above: Tensor, b: Tensor) -> 
         fresh = where(i + 1 < size, rows.layer(-2, i + 1), 0)
         swap = abs(fresh.cut(-1, 0, 1)) > abs(pending.cut(-1, 0, 1))
         pivot, other = where(swap, fresh, pending), where(swap, pending, fresh)
-        rest = other - other.cut(-1, 0, 1) / pivot.cut(-1, 0, 1) * pivot
+        ratio = other.cut(-1, 0, 1) / (head := pivot.cut(-1, 0, 1))
+        rest = other - (where(head == 0, 0, ratio) if perturb else ratio) * pivot
         return [upper.with_layer(-2, i, pivot), shifted(rest)]
 
     def substitute(count: Tensor, x: Tensor, nearer: Tensor, further: Tensor) -> list[Tensor]:
         row = upper.layer(-2, i := size - 1 - count)
         rest = row.cut(-1, 3, width) - row.cut(-1, 1, 2) * nearer - row.cut(-1, 2, 3) * further
-        solved = rest / row.cut(-1, 0, 1)
+        pivot = row.cut(-1, 0, 1)
+        solved = rest / (_safe_pivot(pivot, rest, largest) if perturb else pivot)
         return [x.with_layer(-2, i, solved), solved, nearer]
 
     upper, _ = xp.repeat(b.builder, size, eliminate, rows.like(0), shifted(rows.cut(-2, 0, 1)))
+    if perturb:
+        largest = abs(upper.cut(-1, 0, 3)).reduce(hlo.Maximum, 0, -2, -1).reshape(*batch, 1, 1)
     none = b.like(0, (*batch, 1, b.shape[-1]))
     x, *_ = xp.repeat(b.builder, size, substitute, b.like(0), none, none)
     singular = _first(upper.cut(-1, 0, 1).reshape(*main.shape) == 0, -1, -1) + 1

@@ -16,7 +16,7 @@ import numpy as np
 
 from hloopt.codegen.image import HostSite
 from hloopt.errors import Error, Source
-from hloopt.host import Array, ArrayType, Callback, HostCallError, dtype_named, perform
+from hloopt.host import Array, Callback, HostCallError, buffers_of, perform
 
 _HOST = ctypes.CFUNCTYPE(None, c_int64, c_void_p, ctypes.POINTER(c_uint64))
 _MOST_KEPT = 256
@@ -55,7 +55,7 @@ def reraise(failure: int) -> None:
 
 def _answer(host: Host, site: HostSite, table: int) -> None:
     call = site.call
-    operands, results = ([t for t in side if t] for side in (call.operands, call.results))
+    operands, results = buffers_of(call)
     addresses = (c_uint64 * (len(operands) + len(results))).from_address(table)
     arrays = [*map(_array_at, addresses, (*operands, *results))]
     try:
@@ -66,11 +66,11 @@ def _answer(host: Host, site: HostSite, table: int) -> None:
         raise Error(message, offset=site.offset, source=host.source, notes=notes) from None
 
 
-def _array_at(address: int, type_: ArrayType) -> Array:
-    shape, dtype = type_[0], dtype_named(type_[1])
+def _array_at(address: int, type_: tuple[tuple[int, ...], np.dtype[Any]]) -> Array:
+    shape, dtype = type_
     if not (size := prod(shape) * dtype.itemsize):
         return np.empty(shape, dtype)
-    return np.ndarray(shape, dtype, (c_char * size).from_address(address))
+    return np.ndarray(shape, dtype, memoryview((c_char * size).from_address(address)))
 
 
 def _keep(exception: BaseException) -> int:

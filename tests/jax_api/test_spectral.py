@@ -60,7 +60,7 @@ def test_the_factors_are_orthonormal_and_give_the_matrix(dtype, rows, columns, e
         assert_within(actual, expected, epsilons, dtype)
 
 
-def test_what_is_built_on_them_matches_jax_once_expanded():
+def test_what_is_built_on_them_matches_jax_on_the_interpreter():
     def function(a, spoilt):
         linalg = jnp.linalg
         gradient = jax.grad(lambda a: linalg.norm(a, "nuc"))(a)
@@ -70,9 +70,7 @@ def test_what_is_built_on_them_matches_jax_once_expanded():
     a = hard_matrices(5, 3, "float32")[0]
     spoilt = np.float32([[[1, np.nan], [np.nan, 1]], [[2, 1], [1, 2]]])
     text = hloopt.jax.export(function, a, spoilt)
-    with pytest.raises(hloopt.Error, match="run --expand-hlo first"):
-        hloopt.interpret(text, a, spoilt)
-    ours = hloopt.interpret(hloopt.optimize(text, "--expand-hlo"), a, spoilt)
+    ours = hloopt.interpret(text, a, spoilt)
     for actual, expected in zip(ours, jax.jit(function)(a, spoilt), strict=True):
         np.testing.assert_allclose(actual, expected, 1e-4, 1e-5, strict=True)
 

@@ -7,6 +7,7 @@ from hloopt.analysis.host_calls import integer_options
 from hloopt.analysis.symbols import symbol_table
 from hloopt.conversion.to_core.checks import CHECK_CALLS
 from hloopt.conversion.to_core.dynamic import known
+from hloopt.conversion.to_core.host_calls import lapack_is_faster
 from hloopt.core.nodes import Op
 from hloopt.dialects import chlo, func
 from hloopt.dialects import stablehlo as hlo
@@ -16,7 +17,7 @@ from hloopt.emit.stablehlo import Tensor
 from hloopt.errors import NONSENSE
 from hloopt.host import is_host_target
 from hloopt.interpreter.checks import PLACEMENT_CALLS
-from hloopt.library import linear_algebra, spectral
+from hloopt.library import linear_algebra, sparse, spectral
 from hloopt.library.expansion_table import expands
 
 
@@ -53,6 +54,10 @@ def _svd(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
     if mode == "N":
         u, vh = (a.like(0, unused.shape) for unused in op.results[2:4])
     return [a, values, u, vh, info]
+
+
+def _perturbed_solve(op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
+    return linear_algebra.tridiagonal_solve(*operands, perturb=True)[3:4]
 
 
 def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tensor) -> list[Tensor]:
@@ -105,15 +110,19 @@ _LAPACK: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("syevd", "heevd"), _eigh),
     **dict.fromkeys(("gesdd", "gesvd"), _svd),
 }
-KNOWN_CALLS: dict[str, Callable[..., Any]] = {
+LIBRARY_CALLS: dict[str, Callable[..., Any]] = {
+    "tridiagonal_solve_perturbed_ffi": _perturbed_solve,
+    "cpu_csr_sparse_dense_ffi": lambda op, *operands: [sparse.csr_product(*operands)],
     "ApproxTopK": _approximate_top_k,
-    "shape_assertion": _shape_assertion,
+    "dce_sink": lambda op, x: [],
     # Older exports hold these in place of CHLO.
     "mhlo.erf": lambda op, x: [xp.apply(chlo.Erf, x)],
     "mhlo.tan": lambda op, x: [xp.tan(x)],
     "mhlo.topk": lambda op, x: xp.make_all(chlo.TopK, x, k=op.result.shape[-1]),
 }
-KNOWN_CALLS |= {f"lapack_{t}{name}_ffi": call for name, call in _LAPACK.items() for t in "sdcz"}
+"""Those that the interpreter, too, runs by their expansions."""
+LIBRARY_CALLS |= {f"lapack_{t}{name}_ffi": call for name, call in _LAPACK.items() for t in "sdcz"}
+KNOWN_CALLS: dict[str, Callable[..., Any]] = {"shape_assertion": _shape_assertion, **LIBRARY_CALLS}
 KNOWN_CALLS |= dict.fromkeys(hlo.ELEMENTWISE_CALLS, _gamma_function)
 KNOWN_CALLS |= CHECK_CALLS
 KNOWN_CALLS |= dict.fromkeys(PLACEMENT_CALLS, lambda op, *operands: operands[: len(op.results)])
@@ -123,8 +132,11 @@ def is_known(op: hlo.CustomCall) -> bool:
     return op.call_target_name in KNOWN_CALLS or is_host_target(op.call_target_name)
 
 
-def goes_to_host(op: hlo.CustomCall) -> bool:
-    return is_host_target(op.call_target_name)
+def goes_to_host(op: hlo.CustomCall, lapack: bool) -> bool:
+    """With `lapack`, so do the calls whose generated code would be slower."""
+    if not is_host_target(op.call_target_name):
+        return False
+    return op.call_target_name not in KNOWN_CALLS or (lapack and lapack_is_faster(op))
 
 
 @expands(hlo.CustomCall)

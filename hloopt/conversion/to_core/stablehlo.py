@@ -1,7 +1,7 @@
 """The order in which StableHLO is brought down to its core."""
 
 from hloopt.conversion.to_core import needs_expansion
-from hloopt.conversion.to_core.custom_calls import goes_to_host, is_known
+from hloopt.conversion.to_core.custom_calls import LIBRARY_CALLS, goes_to_host, is_known
 from hloopt.conversion.to_core.expansions import all_expansions, expand
 from hloopt.conversion.to_core.host_calls import declare_host_calls
 from hloopt.conversion.to_core.platforms import trap_other_platforms
@@ -13,6 +13,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.emit.stablehlo import Tensor
+from hloopt.host import is_host_target
 from hloopt.interpreter.refusals import refusal, require_whole_tensors
 from hloopt.library import randomness
 from hloopt.library.expansion_table import expands, is_dynamic, require_static
@@ -23,7 +24,7 @@ _STORAGE_OPS = (
 )
 
 
-def expand_stablehlo(module: Module) -> bool:
+def expand_stablehlo(module: Module, lapack: bool) -> bool:
     changed = _refine_shapes(module) | trap_other_platforms(module)
     ops = [op for op in module.descendants() if needs_expansion(op) or isinstance(op, hlo.HloOp)]
     for op in ops:
@@ -32,7 +33,7 @@ def expand_stablehlo(module: Module) -> bool:
     for op in ops:
         require_static(op)
     declare_host_calls(
-        module, [c for c in ops if isinstance(c, hlo.CustomCall) and goes_to_host(c)]
+        module, [c for c in ops if isinstance(c, hlo.CustomCall) and goes_to_host(c, lapack)]
     )
     changed |= StorageSplitter().split(module)
     if any(isinstance(op, hlo.Rng) for op in ops):
@@ -41,6 +42,21 @@ def expand_stablehlo(module: Module) -> bool:
         for op in reversed(found):  # Inner ops go before a region is copied.
             expand(op)
     return changed or any(needs_expansion(op) for op in ops)
+
+
+def expand_library_calls(module: Module) -> None:
+    """Only the custom calls to which the interpreter gives no meaning of its own."""
+    calls = [
+        op
+        for op in module.find(hlo.CustomCall)
+        if op.call_target_name in LIBRARY_CALLS or is_host_target(op.call_target_name)
+    ]
+    for op in calls:
+        require_static(op)
+    declare_host_calls(module, [op for op in calls if goes_to_host(op, lapack=True)])
+    for op in calls:
+        if op.parent is not None:
+            expand(op)
 
 
 def _refine_shapes(module: Module) -> bool:

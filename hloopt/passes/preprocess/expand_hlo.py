@@ -1,6 +1,10 @@
 # /// pass
 # summary = "Write StableHLO with the core ops that can be compiled, or say why it cannot be."
 # stage = "preprocess"
+#
+# [options.lapack]
+# default = true
+# help = "Call LAPACK for large matrices, in place of generated code."
 # ///
 """The core ops are listed in `expansions`; they work on static tensors of plain numbers."""
 
@@ -9,13 +13,13 @@ from hloopt.core import types
 from hloopt.dialects.builtin import Module
 
 
-def run(module: Module) -> bool:
+def run(module: Module, *, lapack: bool) -> bool:
     samples, used = survey(module)
     if all(map(_is_plain, used)) and not any(map(needs_expansion, samples)):
         return False
     from hloopt.conversion.to_core.stablehlo import expand_stablehlo
 
-    return expand_stablehlo(module)
+    return expand_stablehlo(module, lapack)
 
 
 def _is_plain(type_: types.Type) -> bool:

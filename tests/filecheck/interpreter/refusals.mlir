@@ -18,8 +18,7 @@ func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
 // -----
 
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
-  // CHECK: error: 'stablehlo.custom_call' op @mhlo.erf cannot be interpreted
-  // CHECK: note: run --expand-hlo first
-  %0 = stablehlo.custom_call @mhlo.erf(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  // CHECK: error: 'stablehlo.custom_call' op @mhlo.erf is not in the form that JAX gives it
+  %0 = stablehlo.custom_call @mhlo.erf(%x, %x) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }

@@ -10,9 +10,9 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
 // -----
 
 func.func @main(%x: tensor<2x2xf32>) -> tensor<2xf32> {
-  // CHECK: error: 'stablehlo.custom_call' op @lapack_sgeev_ffi cannot be compiled
-  // CHECK: note: it comes from jax.numpy.linalg.eig
-  %0 = stablehlo.custom_call @lapack_sgeev_ffi(%x) : (tensor<2x2xf32>) -> tensor<2xf32>
+  // CHECK: error: 'stablehlo.custom_call' op @lapack_sgeev cannot be compiled
+  // CHECK: note: it is in a form that JAX no longer writes
+  %0 = stablehlo.custom_call @lapack_sgeev(%x) : (tensor<2x2xf32>) -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
 
