@@ -6,7 +6,7 @@
 # default = true
 # help = "Call LAPACK for large matrices, in place of generated code."
 # ///
-"""The core ops are listed in `expansions`; they work on static tensors of plain numbers."""
+"""The core ops are those that `conversion.to_linalg` lowers, on static tensors of numbers."""
 
 from hloopt.conversion.to_core import needs_expansion, survey
 from hloopt.core import types
