@@ -68,3 +68,13 @@ def test_the_stages_before_a_gpu_step_are_filled_in(on_gpu, first):
     kernel = hloopt.compile(text, first, "--gpu-conversion", "--gpu-to-vulkan")
     (sums,) = kernel(np.ones((20, 40), np.float32), np.ones((40, 70), np.float32))
     assert sums.tolist() == [70] * 20
+
+
+@only_vulkan
+@pytest.mark.parametrize("name", ["floor", "ceil", "round_nearest_even", "round_nearest_afz"])
+def test_rounding_f64(on_gpu, name):
+    sizes = [0, 0.3, 0.49999999999999994, 0.5, 1, 1.5, 2.5, 3.7, 2**30 + 0.5, 2**51 + 1.5, 1e300]
+    x = np.array([*sizes, np.inf])
+    x = np.concatenate([x, -x])
+    text = negation(f"tensor<{len(x)}xf64>").replace("negate", name)
+    assert on_gpu(text)(x)[0].tobytes() == hloopt.interpret(text, x)[0].tobytes()

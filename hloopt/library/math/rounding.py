@@ -1,4 +1,4 @@
-"""The remainder and rounding to a whole number, for targets that lack them. Both are exact."""
+"""The remainder and rounding to a whole number, for targets that lack them. All are exact."""
 
 from math import inf, nan
 
@@ -35,7 +35,26 @@ def round_half_away(x: Term) -> Term:
     return (abs(x - whole) >= 0.5).select(away, whole)
 
 
+def trunc(x: Term) -> Term:
+    """Clear the bits after the binary point."""
+    integer, width, bias, *_ = format_of(x)
+    bits = abs(x).bitcast(integer)
+    fraction = (width + bias - (bits >> width)).max(0).min(width)
+    whole = (bits >> fraction << fraction).bitcast(x.type)
+    return (abs(x) < 1).select(x.like(0), whole).apply(math.CopySign, x)
+
+
+def floor(x: Term) -> Term:
+    whole = trunc(x)
+    return (x < whole).select(whole - 1, whole)
+
+
+def ceil(x: Term) -> Term:
+    return -floor(-x)
+
+
 def round_half_even(x: Term) -> Term:
-    whole, away = x.apply(math.Trunc), round_half_away(x)
-    is_even = ((whole * 0.5).apply(math.Trunc) * 2).eq(whole)
-    return (abs(x - whole).eq(0.5) & is_even).select(whole, away)
+    whole = trunc(x)
+    fraction, is_odd = abs(x - whole), (trunc(whole * 0.5) * 2).ne(whole)
+    away = whole + x.like(1).apply(math.CopySign, x)
+    return ((fraction > 0.5) | (fraction.eq(0.5) & is_odd)).select(away, whole)

@@ -4,6 +4,8 @@
 # accepts = "buffer"
 # ///
 
+from collections.abc import Callable
+
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
 from hloopt.core.types import f32, f64
@@ -24,6 +26,7 @@ _NATIVE = {
 
 def run(module: Module) -> bool:
     changed = expand_ops(module, _EXPANSIONS, kernels=True)
+    changed |= expand_ops(module, dict.fromkeys(_ROUNDINGS, _rounded), kernels=True)
     for kernels in module.find(gpu.Module):
         for op in kernels.descendants():
             if op.name.startswith("math.") and type(op) not in _NATIVE:
@@ -46,18 +49,23 @@ def _fma(e: Expander, op: math.Fma) -> Term | None:
     return e.call(fma_f64, *e.terms(op))
 
 
-def _round_even(e: Expander, op: math.RoundEven) -> Term | None:
-    """On some processors, Mesa's software driver rounds an f64 of 1.5 to 1."""
+def _rounded(e: Expander, op: Op) -> Term | None:
+    """Without AVX-512, Mesa's software driver rounds an f64 wrongly at ties and above 2^24."""
     if op.result.type is not f64 or e.target.triple != VULKAN.triple:
         return None
-    return rounding.round_half_even(*e.terms(op))
+    return _ROUNDINGS[type(op)](*e.terms(op))
 
 
+_ROUNDINGS: dict[type[Op], Callable[[Term], Term]] = {
+    math.Trunc: rounding.trunc,
+    math.Floor: rounding.floor,
+    math.Ceil: rounding.ceil,
+    math.RoundEven: rounding.round_half_even,
+}
 _EXPANSIONS: dict[type[Op], Expansion] = {
     math.Sin: _sine,
     math.Cos: _sine,
     arith.RemF: lambda e, op: e.call(rounding.remainder, *e.terms(op)),
     math.Round: lambda e, op: rounding.round_half_away(*e.terms(op)),
-    math.RoundEven: _round_even,
     math.Fma: _fma,
 }
