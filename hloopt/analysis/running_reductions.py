@@ -40,7 +40,7 @@ _NEUTRAL = {
 }
 
 
-class Axis(NamedTuple):
+class RunningAxis(NamedTuple):
     dim: int
     backwards: bool
 
@@ -71,7 +71,7 @@ def own_combiner(op: hlo.Reduce | hlo.ReduceWindow, result: int) -> type[Op] | N
     return type(made) if made and alone and set(made.args) == {total, new} else None
 
 
-def running_axes(op: hlo.ReduceWindow) -> list[Axis]:
+def running_axes(op: hlo.ReduceWindow) -> list[RunningAxis]:
     """The axes along which each result takes in all the elements up to its own; none if the op
     is anything else."""
     window, shape = op.window, op.args[0].shape
@@ -82,7 +82,7 @@ def running_axes(op: hlo.ReduceWindow) -> list[Axis]:
         if size not in (1, shape[dim]) or sorted(reach) != [0, size - 1]:
             return []
         if size > 1:
-            axes.append(Axis(dim, backwards=not reach[0]))
+            axes.append(RunningAxis(dim, backwards=not reach[0]))
     return axes if _ignores_padding(op) else []
 
 

@@ -8,7 +8,14 @@ from functools import partial
 from typing import Any, TypeGuard
 
 from hloopt.codegen.image import ATTENTION, POLL, RESERVE_STACK
-from hloopt.codegen.loops import LONG, Counter, Loop, constant_of, long_loops, most_iterations
+from hloopt.codegen.loops import (
+    LONG,
+    InductionVariable,
+    NaturalLoop,
+    constant_of,
+    long_loops,
+    most_iterations,
+)
 from hloopt.codegen.translation import is_defined, size_and_alignment
 from hloopt.conversion.to_llvm.code import Code, Unit
 from hloopt.conversion.to_llvm.openmp import END, NEXT, START
@@ -107,7 +114,7 @@ def _iterations_started(op: Op | None) -> int:
     return LONG
 
 
-def _iterations_of(shared: int, loop: Loop) -> int:
+def _iterations_of(shared: int, loop: NaturalLoop) -> int:
     """A parallel body claims runs of iterations in one loop, and goes through a run in another."""
     if any(map(_claims_iterations, loop.header)):
         return 1
@@ -120,7 +127,7 @@ def _iterations_of(shared: int, loop: Loop) -> int:
 # Polls
 
 
-def _poll_in(code: Code, loop: Loop, twins: dict[Any, Any]) -> None:
+def _poll_in(code: Code, loop: NaturalLoop, twins: dict[Any, Any]) -> None:
     header, counter = twins[loop.header], loop.counter
     if counter is None or loop.iteration >= LONG // 2:
         check = _block_like(code, header)
@@ -134,7 +141,7 @@ def _poll_in(code: Code, loop: Loop, twins: dict[Any, Any]) -> None:
             _redirect(twins[block], header, start)
 
 
-def _strip_mine(code: Code, latch: Block, counter: Counter, iterations: int) -> Block:
+def _strip_mine(code: Code, latch: Block, counter: InductionVariable, iterations: int) -> Block:
     """Poll after every so many iterations, which adds nothing to any of them. Returns the block
     at which to enter the loop."""
     branch, test = latch.last, counter.test

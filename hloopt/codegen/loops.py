@@ -12,7 +12,7 @@ LONG = 1 << 24
 """Work is counted in instructions, up to this many: some milliseconds' worth."""
 
 
-class Counter(NamedTuple):
+class InductionVariable(NamedTuple):
     """A loop that ends with `if (counter += step) < bound: repeat`."""
 
     position: int
@@ -21,14 +21,14 @@ class Counter(NamedTuple):
     test: llvm.ICmp
 
 
-class Loop(NamedTuple):
+class NaturalLoop(NamedTuple):
     header: Block
     entries: list[Block]
     latches: list[Block]
     """The blocks that branch back to the header."""
     iteration: int
     """The work of one iteration."""
-    counter: Counter | None
+    counter: InductionVariable | None
 
 
 def constant_of(value: Value) -> int | None:
@@ -37,8 +37,8 @@ def constant_of(value: Value) -> int | None:
 
 
 def long_loops(
-    body: Region, work_in: Callable[[Block], int], iterations_of: Callable[[Loop], int]
-) -> tuple[list[Loop], int]:
+    body: Region, work_in: Callable[[Block], int], iterations_of: Callable[[NaturalLoop], int]
+) -> tuple[list[NaturalLoop], int]:
     """The loops that are not known to be short, and the work of the whole body."""
     order = reverse_postorder(body)
     rank = {block: position for position, block in enumerate(order)}
@@ -66,14 +66,16 @@ def long_loops(
                 pending += sources[block]
         entries = [block for block in sources[header] if rank[block] < rank[header]]
         counter = _counter(header, latches, rank) if one_entrance else None
-        loop = Loop(header, entries, latches, work[header], counter)
+        loop = NaturalLoop(header, entries, latches, work[header], counter)
         work[header] = min(iterations_of(loop) * loop.iteration, LONG)
         if work[header] == LONG:
             found.append(loop)
     return found, min(sum(work.values()), LONG)
 
 
-def _counter(header: Block, latches: list[Block], rank: dict[Block, int]) -> Counter | None:
+def _counter(
+    header: Block, latches: list[Block], rank: dict[Block, int]
+) -> InductionVariable | None:
     branch = latches[0].last
     if latches[1:] or not isinstance(branch, llvm.CondBr) or branch.targets[1] is header:
         return None
@@ -85,11 +87,11 @@ def _counter(header: Block, latches: list[Block], rank: dict[Block, int]) -> Cou
     step = constant_of(increment.rhs) or 0
     for position, (argument, passed) in enumerate(zip(header.args, branch.yes)):
         if argument is increment.lhs and passed is test.lhs and step > 0:
-            return Counter(position, step, test)
+            return InductionVariable(position, step, test)
     return None
 
 
-def most_iterations(loop: Loop) -> int:
+def most_iterations(loop: NaturalLoop) -> int:
     """`LONG` unless its bounds say otherwise."""
     if (counter := loop.counter) is None:
         return LONG

@@ -108,7 +108,7 @@ class Op(ir.Operation, metaclass=PlainMeta):
     ends_with: ClassVar[tuple[type[Op], ...] | None] = None
     """The terminators that its blocks may end in: None for any, () if they have none."""
     defined: ClassVar[bool] = True
-    """False for an op that is only carried along."""
+    """False for an op that is passed through unchanged."""
     is_constant: ClassVar[bool] = False
     may_trap: ClassVar[bool] = False
     """Whether running it where the program would not have, or not returning, can do harm."""

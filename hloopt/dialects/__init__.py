@@ -24,7 +24,7 @@ _FORMER_NAMES = {
 
 
 class Unknown(Op):
-    """An op that we have no definition of. It is carried along, and may do anything."""
+    """An op that we have no definition of. It is passed through unchanged, and may do anything."""
 
     operands_ = Operands()
     result_count = successor_count = None
@@ -54,7 +54,7 @@ def dialect_names() -> frozenset[str]:
 
 @cache
 def stand_in(name: str, base: type[Unknown] = Unknown) -> type[Op]:
-    """The class for ops of this name that are only carried along."""
+    """The class for ops of this name that are passed through unchanged."""
     kind: type[Op] = type(base.__name__, (base,), {})
     kind.name = name  # Named afterwards, so that it is not registered as a definition.
     return kind

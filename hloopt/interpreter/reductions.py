@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hloopt.analysis.running_reductions import (
-    Axis,
     ReducerKind,
+    RunningAxis,
     own_combiner,
     reducer_kind,
     running_axes,
@@ -105,7 +105,7 @@ def reduce_window(op: hlo.ReduceWindow, body: Closure, *operands: Array) -> list
 
 
 def _running(
-    combine: Callable[..., list[Array]], axes: list[Axis], *operands: Array
+    combine: Callable[..., list[Array]], axes: list[RunningAxis], *operands: Array
 ) -> list[Array]:
     """Each round doubles the number of elements that a total holds."""
     count = len(operands) // 2

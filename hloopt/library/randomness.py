@@ -62,7 +62,7 @@ def rng_bit_generator(op: hlo.RngBitGenerator, initial: Tensor) -> list[Tensor]:
 
 
 def expand_draws(module: Op) -> None:
-    """Replace each `rng`. Every draw, call and turn of a loop gets a key of its own, derived from
+    """Replace each `rng`. Every draw, call and loop iteration gets a key of its own, derived from
     the one around it. A public function starts from a constant, so each run draws the same."""
     functions = {op.sym_name: op for op in module.block if isinstance(op, func.Func)}
     callers: dict[str, list[Op]] = {}

@@ -55,7 +55,7 @@ class Rewriter:
         self._pools = ConstantPools()
         self._explaining = remarks.listening()
         self._held_back: list[tuple[Op, str, tuple[str, ...]]] = []
-        """With the assumptions that each wants; none if it would not pay."""
+        """With the assumptions that each wants; none if it is not profitable."""
         self._touched: set[Op] = set()
         self._risen: dict[tuple[Form, tuple[Value, ...]], Op] = {}
         self._rank: dict[Op, int] = {}

@@ -4,7 +4,7 @@ time. A long running sum goes in nested blocks, each of which starts afresh."""
 from collections.abc import Callable, Sequence
 from math import prod
 
-from hloopt.analysis.running_reductions import Axis, running_axes
+from hloopt.analysis.running_reductions import RunningAxis, running_axes
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
 from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, Tensors, Terms
@@ -49,7 +49,7 @@ class _Scan:
         self,
         tensors: Tensors,
         reducer: Reducer,
-        axis: Axis,
+        axis: RunningAxis,
         sources: list[Value],
         held: list[Type],
         wanted: list[Type],

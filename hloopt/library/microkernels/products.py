@@ -9,7 +9,7 @@ from hloopt.core.nodes import Value
 from hloopt.dialects import arith, memref, vector, xsmm
 from hloopt.emit import Builder, Index, Term
 from hloopt.emit.sums import partial_sums, summing_loop
-from hloopt.library.microkernels.spans import Span, spans_of
+from hloopt.library.microkernels.spans import ColumnSpan, spans_of
 from hloopt.library.microkernels.steps import STEPS
 from hloopt.targets.register_blocks import block_height, block_width, lanes_of
 from hloopt.targets.target import Target
@@ -51,7 +51,7 @@ class _Block(NamedTuple):
     op: xsmm.Product
     target: Target
     rows: list[Index]
-    spans: list[Span]
+    spans: list[ColumnSpan]
 
     def emit(self) -> None:
         b, op = self.b, self.op

@@ -9,16 +9,16 @@ from hloopt.dialects import vector
 from hloopt.emit import Builder, Index
 
 
-class Span(NamedTuple):
+class ColumnSpan(NamedTuple):
     """Columns that one vector value holds. LLVM gives it as many registers as it needs."""
 
     start: Index
     width: int
     used: int
 
-    def grouped(self, b: Builder, depth: int) -> "Span":
+    def grouped(self, b: Builder, depth: int) -> "ColumnSpan":
         """The same columns in a row that holds `depth` elements for each."""
-        return Span(b.offset([(self.start, depth)]), self.width * depth, self.used * depth)
+        return ColumnSpan(b.offset([(self.start, depth)]), self.width * depth, self.used * depth)
 
     def _operands(self, b: Builder, row: list[Index]) -> tuple[list[Value], list[Value]]:
         mask = [int(lane < self.used) for lane in range(self.width)]
@@ -44,10 +44,10 @@ class Span(NamedTuple):
         )
 
 
-def spans_of(b: Builder, start: Index, columns: int, lanes: int) -> Iterator[Span]:
+def spans_of(b: Builder, start: Index, columns: int, lanes: int) -> Iterator[ColumnSpan]:
     """Powers of two, which LLVM splits evenly, and then one masked register."""
     done = 0
     while (left := columns - done) > 0:
         width = max(lanes, 1 << left.bit_length() - 1)
-        yield Span(b.offset([(start, 1)], done), width, min(width, left))
+        yield ColumnSpan(b.offset([(start, 1)], done), width, min(width, left))
         done += width

@@ -5,7 +5,7 @@ from math import ceil
 from hloopt.core.nodes import Value
 from hloopt.dialects import vector
 from hloopt.emit import Builder, Term
-from hloopt.library.microkernels.spans import Span
+from hloopt.library.microkernels.spans import ColumnSpan
 from hloopt.targets.register_blocks import lanes_of
 from hloopt.targets.target import Target
 
@@ -21,7 +21,8 @@ def emit_transpose(b: Builder, source: Value, result: Value, target: Target) -> 
             for start, extent in zip(starts, source.shape)
         )
         rows = [
-            Span(left, size, size).load(b, source, b.offset([(top, 1)], i)) for i in range(size)
+            ColumnSpan(left, size, size).load(b, source, b.offset([(top, 1)], i))
+            for i in range(size)
         ]
         zips = [[at + i + side for i in range(half) for side in (0, size)] for at in (0, half)]
         for _ in range(size.bit_length() - 1):
@@ -31,4 +32,4 @@ def emit_transpose(b: Builder, source: Value, result: Value, target: Target) -> 
                 for order in zips
             ]
         for i, row in enumerate(rows):
-            Span(top, size, size).store(b, row, result, b.offset([(left, 1)], i))
+            ColumnSpan(top, size, size).store(b, row, result, b.offset([(left, 1)], i))

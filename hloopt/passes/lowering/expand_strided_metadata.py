@@ -18,11 +18,8 @@ from hloopt.emit.shapes import cast
 _EXPANDED = (memref.Subview, memref.ExpandShape, memref.CollapseShape)
 
 
-_VIEWS = (memref.Subview, memref.ExpandShape, memref.CollapseShape)
-
-
 def run(module: Module, *, static: bool) -> bool:
-    ops = [op for op in module.descendants() if isinstance(op, _VIEWS)]
+    ops = [op for op in module.descendants() if isinstance(op, _EXPANDED)]
     ops = [op for op in ops if static or DYNAMIC in op.args[0].shape + op.result.shape]
     for op in ops:
         b = Builder.before(op)

@@ -20,7 +20,7 @@ from hloopt.emit import Builder
 from hloopt.emit.structured import empty, filled, generic, reindexed
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import TASK_POINTS, budgets_of
-from hloopt.schedule.tiling.tiles import Span, Symbols, Tile
+from hloopt.schedule.tiling.tiles import LoopRange, Symbols, Tile
 from hloopt.targets.register_blocks import lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
@@ -119,7 +119,7 @@ def _remainder(b: Builder, op: linalg.Generic, loop: int, start: int) -> Sequenc
     """The op's results if one of its loops ran only from `start` on."""
     if not (rest := op.loop_sizes()[loop] - start):
         return op.outputs
-    span = Span(affine.constant(start), rest)
+    span = LoopRange(affine.constant(start), rest)
     one = Tile(Symbols(b), op, op.loop_sizes(), {loop: span}, compact=True)
     return one.build([*map(one.operand, one.read)], op.outputs).results
 

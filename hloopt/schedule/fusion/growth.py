@@ -6,12 +6,12 @@ from typing import Protocol, TypeVar
 from hloopt.core.nodes import Block, Op, Value
 
 
-class Group(Protocol):
+class GrowingGroup(Protocol):
     @property
     def ops(self) -> Sequence[Op]: ...
 
 
-G = TypeVar("G", bound=Group)
+G = TypeVar("G", bound=GrowingGroup)
 
 
 def grow_groups(block: Block, place: Callable[[Op, Mapping[Value, G]], G | None]) -> list[G]:

@@ -18,7 +18,7 @@ from hloopt.emit import Builder, Index
 from hloopt.emit.shapes import blank, checked_loop_sizes
 from hloopt.emit.structured import filled, sliced
 from hloopt.emit.temporaries import temporary_like
-from hloopt.schedule.tiling.tiles import OperandSlice, Span, Symbols, Tile
+from hloopt.schedule.tiling.tiles import LoopRange, OperandSlice, Symbols, Tile
 
 
 class Cut(NamedTuple):
@@ -33,7 +33,7 @@ class Cut(NamedTuple):
     serial_sizes: Container[int] = ()
     """The sizes that use scf.for all the same."""
     drop: bool = False
-    """See `Span.drop`. Only for a single op."""
+    """See `LoopRange.drop`. Only for a single op."""
 
 
 class Run(NamedTuple):
@@ -130,7 +130,7 @@ class _LoopNest:
         return initial
 
     def add_loops(
-        self, spans: list[Span], wholes: Sequence[Value], forall: scf.Forall | None = None
+        self, spans: list[LoopRange], wholes: Sequence[Value], forall: scf.Forall | None = None
     ) -> Sequence[Value]:
         """The loops for the cuts that have no span yet. Returns the updated `wholes`."""
         done, b = len(spans), self.b
@@ -153,17 +153,19 @@ class _LoopNest:
                 wholes = nest.carried
         return wholes
 
-    def _spans(self, cuts: list[Cut], runs: Sequence[Run], counters: Sequence[Index]) -> list[Span]:
+    def _spans(
+        self, cuts: list[Cut], runs: Sequence[Run], counters: Sequence[Index]
+    ) -> list[LoopRange]:
         """A run of one tile has no counter."""
         spans, unused = [], iter(counters)
         for cut, (start, size, tiles) in zip(cuts, runs):
             if tiles != 1 and isinstance(size, int):
                 start += self.symbols.of(next(unused)) * size
-            spans.append(Span(start, size, cut.drop))
+            spans.append(LoopRange(start, size, cut.drop))
         return spans
 
     def _add_tiles(
-        self, spans: list[Span], wholes: dict[Value, Value], forall: scf.Forall | None
+        self, spans: list[LoopRange], wholes: dict[Value, Value], forall: scf.Forall | None
     ) -> list[Value]:
         b, parts, copies = self.b, dict[Value, Value](), []
         for op in self.ops:

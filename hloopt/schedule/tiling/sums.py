@@ -15,7 +15,7 @@ from hloopt.emit.sums import has_sum
 from hloopt.emit.temporaries import converted_into, release, temporary_like
 from hloopt.schedule.short_sums import widen_sums
 from hloopt.schedule.tiling.loops import Cut, tile_ops
-from hloopt.schedule.tiling.tiles import Span, Symbols, Tile
+from hloopt.schedule.tiling.tiles import LoopRange, Symbols, Tile
 
 
 def tile_reduction(op: linalg.Structured, loop: int, size: int) -> None:
@@ -46,7 +46,7 @@ def sum_in_blocks(
     count = symbols.of(extents[loop])
     blocks, rest = symbols.evaluate(count // size), symbols.evaluate(count % size)
 
-    def add_tile(span: Span, outputs: Sequence[Value]) -> Sequence[Value]:
+    def add_tile(span: LoopRange, outputs: Sequence[Value]) -> Sequence[Value]:
         one = Tile(symbols, op, extents, {loop: span})
         copies.append(one.build([*map(one.operand, one.read)], outputs))
         return copies[-1].results or outputs
@@ -56,7 +56,7 @@ def sum_in_blocks(
         totals = [_total(b, *pair) for pair in zip(outputs, combiners)]
         with b.loop(0, blocks, carried=_tensors(totals)) as block:
             starts = [_restart(b, *triple) for triple in zip(parts, outputs, combiners)]
-            sums = add_tile(Span(symbols.of(block.index) * size, size), starts)
+            sums = add_tile(LoopRange(symbols.of(block.index) * size, size), starts)
             updates = zip(sums, block.carried or totals, combiners)
             block.carried = _tensors([_combine(b, *triple) for triple in updates])
         results = [converted_into(b, *pair) for pair in zip(block.carried or totals, outputs)]
@@ -67,7 +67,7 @@ def sum_in_blocks(
 
     outputs: Sequence[Value] = op.outputs
     if rest != 0:
-        outputs = add_tile(Span(symbols.of(blocks) * size, rest), outputs)
+        outputs = add_tile(LoopRange(symbols.of(blocks) * size, rest), outputs)
     if isinstance(blocks, int):
         op.replace(add_blocks())
     else:

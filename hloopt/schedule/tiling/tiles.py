@@ -41,7 +41,7 @@ class Symbols:
         return self._evaluated[key]
 
 
-class Span(NamedTuple):
+class LoopRange(NamedTuple):
     """The iterations of one loop that a tile runs."""
 
     start: Expr
@@ -92,13 +92,15 @@ class Tile:
         symbols: Symbols,
         op: linalg.Structured,
         extents: Sequence[Index],
-        spans: Mapping[int, Span],
+        spans: Mapping[int, LoopRange],
         *,
         compact: bool = False,
         shapes: Sequence[Value] = (),
     ) -> None:
         self.symbols, self.op, self.spans, self.compact = symbols, op, spans, compact
-        every = [spans.get(loop, Span(affine.constant(0), n)) for loop, n in enumerate(extents)]
+        every = [
+            spans.get(loop, LoopRange(affine.constant(0), n)) for loop, n in enumerate(extents)
+        ]
         self.dropped = {loop for loop, span in spans.items() if span.drop}
         omitted = self.dropped | {i for i, span in enumerate(every) if compact and span.size == 1}
         self.kept = [loop for loop in range(len(every)) if loop not in omitted]
