@@ -56,6 +56,10 @@ def _svd(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
     return [a, values, u, vh, info]
 
 
+def _csr_product(op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
+    return [sparse.csr_product(*operands)]
+
+
 def _perturbed_solve(op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
     return linear_algebra.tridiagonal_solve(*operands, perturb=True)[3:4]
 
@@ -112,7 +116,7 @@ _LAPACK: dict[str, Callable[..., Any]] = {
 }
 LIBRARY_CALLS: dict[str, Callable[..., Any]] = {
     "tridiagonal_solve_perturbed_ffi": _perturbed_solve,
-    "cpu_csr_sparse_dense_ffi": lambda op, *operands: [sparse.csr_product(*operands)],
+    "cpu_csr_sparse_dense_ffi": _csr_product,
     "ApproxTopK": _approximate_top_k,
     "dce_sink": lambda op, x: [],
     # Older exports hold these in place of CHLO.
