@@ -1,4 +1,4 @@
-"""The two places where hloopt enters JAX. One marks a function as JAX traces it; the other
+"""Where hloopt enters JAX. One hook marks a function as JAX traces it, and another
 rewrites the marked parts of a module on its way to XLA. All else is JAX's own work."""
 
 import inspect
@@ -14,6 +14,7 @@ from typing import Any
 import jax
 
 from hloopt.formats.jax_internals import private, replace
+from hloopt.jax import closures
 from hloopt.jax.modes import Mode
 
 Function = Callable[..., Any]
@@ -55,6 +56,7 @@ def install() -> None:
     private("jax._src.source_info_util.register_exclusion", _FEATURE)(__file__)
     replace("jax._src.pjit._trace_for_jit", ["fun"], _marking, _FEATURE)
     replace("jax._src.compiler.compile_or_get_cached", _COMPILER, _rewriting, _FEATURE)
+    closures.install(_FEATURE)
 
 
 def _marking(trace: Function) -> Function:

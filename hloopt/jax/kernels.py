@@ -12,14 +12,13 @@ from hloopt.core.attribute_names import IN_PLACE
 from hloopt.core.machine import available_cores
 from hloopt.errors import Error
 from hloopt.jax import mlir
+from hloopt.jax.closures import LARGEST_LITERAL
 from hloopt.jax.mlir import Op, ir
 from hloopt.jax.modes import Mode
 from hloopt.runtime import xla_ffi
 
 _TARGET = "hloopt"
 _CONSTANT = "stablehlo.constant"
-_LARGEST_LITERAL = 1024
-"""A constant with more elements is passed to the kernel, not written into it."""
 _STRUCTURE = {"builtin.module", "func.func", "func.return", "stablehlo.return"}
 
 
@@ -206,7 +205,7 @@ def _is_token(value: Any) -> bool:
 
 def _is_literal(value: Any) -> bool:
     is_constant = isinstance(value, ir.OpResult) and value.owner.operation.name == _CONSTANT
-    return is_constant and prod(value.type.shape) <= _LARGEST_LITERAL
+    return is_constant and prod(value.type.shape) <= LARGEST_LITERAL
 
 
 def _has_effect(op: Op) -> bool:

@@ -50,7 +50,8 @@ _shown: dict[Any, Any] = {}
 
 @contextmanager
 def collected() -> Iterator[list[Report]]:
-    _listeners.append(reports := [])
+    reports: list[Report] = []
+    _listeners.append(reports)
     try:
         yield reports
     finally:

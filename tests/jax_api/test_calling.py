@@ -1,5 +1,6 @@
 """How `hloopt.jax.jit`, `optimize` and `export` take their arguments and report their limits."""
 
+import mmap
 import os
 import subprocess
 import sys
@@ -40,7 +41,8 @@ def test_one_trace_for_each_shape_and_static_value(entry_point):
 
 
 def test_closed_over_arrays_are_taken_as_they_were_at_the_first_call():
-    large, small = np.ones((3, 2000), np.float32), jnp.arange(2.0)
+    large = np.ndarray((3, 2000), np.float32, mmap.mmap(-1, 24000))  # JAX would not copy this.
+    large[:], small = 1, jnp.arange(2.0)
     f = hloopt.jax.jit(lambda x: (x @ large).sum(1) + small)
     first = f(X.astype(np.float64))
     large[:] = 0

@@ -1,6 +1,7 @@
 """`jit`, `optimize` and `enable` are `jax.jit`, and what runs is hloopt's code."""
 
 import gc
+import re
 import signal
 import subprocess
 import sys
@@ -116,6 +117,23 @@ def test_wrapping_again_compiles_nothing_and_keeps_nothing_alive():
     del g
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("make", [np.array, jnp.array])
+def test_a_closed_over_array_is_in_no_executable(make):
+    w = make(np.arange(3000, dtype=np.float32).reshape(1000, 3))
+
+    def g(x):
+        return lax.scan(lambda c, y: (c + w[7] * y, None), w[1], x)[0].sum(), w
+
+    ours = strict(g)
+    for x in X, X[:2]:
+        compiled = ours.lower(x).compile()
+        assert not re.search(r"f32\[1000,3\]\S* constant", compiled.as_text())
+        for found in compiled(x), ours(x), ours(x), jax.jit(ours)(x):
+            assert_same(found, g(x))
+    assert_same(jax.grad(lambda x: ours(x)[0])(X), jax.grad(lambda x: g(x)[0])(X))
+    assert_same(jax.export.export(ours)(X).call(X), g(X))
 
 
 def test_an_executable_keeps_its_code():

@@ -1,0 +1,88 @@
+"""Holding a closed-over array once, however many shapes its function is compiled for.
+
+Newer JAX passes such an array to the executable as a hidden argument. JAX 0.10 writes it into each
+module, and can pass it only if it is a literal and a setting is on. This arranges both.
+"""
+
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack
+from dataclasses import replace as changed
+from functools import wraps
+from hashlib import sha256
+from typing import Any
+from weakref import WeakValueDictionary
+
+import jax
+import numpy as np
+from jax.extend.core import ClosedJaxpr, Literal
+
+from hloopt.formats.jax_internals import private, replace
+from hloopt.jax.modes import mode_of
+
+LARGEST_LITERAL = 1024
+"""A constant with more elements is passed to a kernel, not written into it."""
+_SETTING = "use_simplified_jaxpr_constants"
+
+_copies: WeakValueDictionary[Hashable, jax.Array] = WeakValueDictionary()
+
+
+def install(feature: str) -> None:
+    setting = getattr(private("jax._src.config", feature), _SETTING, None)
+    name = "jax._src.interpreters.pxla.lower_sharding_computation"
+    first = ["closed_jaxpr", "api_name", "fun_name"]
+    replace(name, first, lambda lower: _passing_constants(lower, setting), feature)
+
+
+def _passing_constants(lower: Callable[..., Any], setting: Any) -> Callable[..., Any]:
+    @wraps(lower)
+    def hooked(closed: Any, api_name: str, name: str, *args: Any, **options: Any) -> Any:
+        mode = mode_of(name)
+        is_to_run = options.get("lowering_platforms") is None
+        if not (mode and mode.native and is_to_run and jax.default_backend() == "cpu"):
+            return lower(closed, api_name, name, *args, **options)
+        with ExitStack() as settings:
+            if setting is not None and not setting.value and any(map(_is_passed, closed.consts)):
+                closed, parameters = _with_literals(closed), options["lowering_parameters"]
+                options["lowering_parameters"] = changed(parameters, hoist_constants_as_args=True)
+                settings.enter_context(setting(True))
+            lowered = lower(closed, api_name, name, *args, **options)
+        lowered.const_args = [*map(_held, lowered.const_args)]
+        return lowered
+
+    return hooked
+
+
+def _is_passed(constant: Any) -> bool:
+    aval = jax.typeof(constant)
+    if type(aval) is not jax.core.ShapedArray or not isinstance(aval.dtype, np.dtype):
+        return False
+    is_placed = getattr(constant, "committed", False)  # As an argument it would move the function.
+    return aval.size > LARGEST_LITERAL and aval.dtype != jax.dtypes.float0 and not is_placed
+
+
+def _with_literals(closed: Any) -> Any:
+    jaxpr, pairs = closed.jaxpr, [*zip(closed.jaxpr.constvars, closed.consts)]
+    literals = {var: Literal(_held(c), var.aval) for var, c in pairs if _is_passed(c)}
+
+    def replaced(atoms: list[Any]) -> list[Any]:
+        return [atom if isinstance(atom, Literal) else literals.get(atom, atom) for atom in atoms]
+
+    new = jaxpr.replace(
+        constvars=[var for var, _ in pairs if var not in literals],
+        eqns=[eqn.replace(invars=replaced(eqn.invars)) for eqn in jaxpr.eqns],
+        outvars=replaced(jaxpr.outvars),
+    )
+    return ClosedJaxpr(new, [constant for var, constant in pairs if var not in literals])
+
+
+def _held(constant: Any) -> Any:
+    """NumPy's arrays can change, so they are copied: once for each content."""
+    aval = jax.typeof(constant)
+    if isinstance(constant, jax.Array) or aval.dtype == jax.dtypes.float0:
+        return constant
+    array = np.ascontiguousarray(constant, aval.dtype)
+    key = aval, sha256(array.view(np.uint8)).digest()
+    if (held := _copies.get(key)) is None:
+        with jax.core.eval_context():
+            held = _copies[key] = jax.device_put(array.copy())
+    return held
