@@ -1,5 +1,6 @@
 """Replacing a run of ops by an FFI call of the kernel that hloopt compiles from them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from math import prod
@@ -17,16 +18,26 @@ from hloopt.jax.mlir import Op, ir
 from hloopt.jax.modes import Mode
 from hloopt.runtime import xla_ffi
 
+FAULT = "a fault in hloopt"
 _TARGET = "hloopt"
 _CONSTANT = "stablehlo.constant"
 _STRUCTURE = {"builtin.module", "func.func", "func.return", "stablehlo.return"}
 
 
 class Refusal(Exception):
-    """hloopt cannot compile ops of these kinds."""
+    """hloopt cannot compile a module, perhaps because of one op."""
 
-    def __init__(self, ops: Iterable[Op], reason: str) -> None:
-        self.kinds, self.reason = {kind_of(op) for op in ops if op.name not in _STRUCTURE}, reason
+    def __init__(self, module: Op, culprit: Op | None, reason: str) -> None:
+        self._kinds = {kind_of(op) for op in mlir.walk(module) if op.name not in _STRUCTURE}
+        self._culprit = set() if culprit is None else {kind_of(culprit)} & self._kinds
+        self._reason = reason
+
+    def add_to(self, refused: dict[str, str]) -> None:
+        """Refuse the culprit's kind; or if that has not helped, every kind in the module."""
+        kinds = self._culprit - refused.keys() or self._kinds - refused.keys()
+        if not kinds:
+            raise Error(self._reason) from None
+        refused |= dict.fromkeys(kinds, self._reason)
 
 
 def kind_of(op: Op) -> str:
@@ -78,14 +89,14 @@ class Kernels:
         except Error as error:
             if (op := mlir.blamed(error, module, text)) is None:
                 raise
-            culprits = mlir.walk(module) if op.name in _STRUCTURE else [op]
-            raise Refusal(culprits, error.message) from None
+            reason = re.sub(rf"^'{op.name}' op (@\S+ )?", "it ", error.message)
+            raise Refusal(module, op, reason) from None
         except Exception as error:
             from hloopt.driver.execute import PassFailure
 
             if not isinstance(error, PassFailure) or error.call.foreign_files or not mode.fallback:
                 raise
-            raise Refusal(mlir.walk(module), f"a fault in hloopt: {error}") from None
+            raise Refusal(module, None, f"{FAULT}: {error}") from None
         return xla_ffi.Binding(kernel, repr((text, mode)), self._devices)
 
 

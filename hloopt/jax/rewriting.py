@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from hloopt.errors import Error
 from hloopt.jax import mlir, reports
-from hloopt.jax.kernels import Kernels, Refusal, kind_of
+from hloopt.jax.kernels import FAULT, Kernels, Refusal, kind_of
 from hloopt.jax.mlir import Op, ir
 from hloopt.jax.modes import Mode, mode_of, unmarked
 from hloopt.jax.optimizing import optimize_function, optimize_module
@@ -26,7 +26,8 @@ _COMMUNICATION = re.compile(
     r"|sdy\.(all_\w+|collective_\w+|reduce_scatter)"
 )
 _DEVICE_NUMBERS = {"stablehlo.partition_id", "stablehlo.replica_id"}
-_NO_WORK = {"stablehlo.constant", "sdy.sharding_constraint", "func.call", *_CONTROL_FLOW}
+_TUPLES = {"stablehlo.tuple", "stablehlo.get_tuple_element"}
+_NO_WORK = {"stablehlo.constant", "sdy.sharding_constraint", "func.call", *_CONTROL_FLOW, *_TUPLES}
 
 
 def rewritten(
@@ -51,7 +52,7 @@ def rewritten(
                 attempt.run(mode)
                 break
             except Refusal as refusal:
-                refused |= dict.fromkeys(refusal.kinds, refusal.reason)
+                refusal.add_to(refused)
     name, seconds = unmarked(name).removeprefix("jit_"), perf_counter() - start
     if attempt.calls or attempt.left:
         reports.add(reports.Report(name, seconds, [*attempt.left.values()]))
@@ -149,6 +150,8 @@ class _Rewriter:
         name = op.name
         if _COMMUNICATION.fullmatch(name) or (name in _DEVICE_NUMBERS and self._devices > 1):
             return "only XLA's runtime knows the other devices"
+        if name in _TUPLES and self._refused:
+            return "a kernel cannot share a tuple with XLA"
         return self._refused.get(kind_of(op)) if self._refused else None
 
     def _report(self, op: Op, scope: _Scope, mode: Mode) -> None:
@@ -162,7 +165,7 @@ class _Rewriter:
             op, reason = next(
                 (inner, why) for inner in self._reach(op) if (why := self._why(inner))
             )
-            key = reports.title(op)
+            key = reason if reason.startswith(FAULT) else reports.title(op)
         if key not in self.left:
             line = mlir.python_line([op, *scope.callers])
             left = self.left[key] = reports.LeftOp(reports.title(op), line, reason)

@@ -1,14 +1,16 @@
 """Making a kernel callable from an XLA program, through the handler in `runtime_library`."""
 
 import ctypes
+import mmap
 import signal
 import threading
 import weakref
 from array import array as words
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from hashlib import sha256
 from itertools import count
+from math import prod
 from traceback import format_exception
 
 import numpy as np
@@ -20,6 +22,7 @@ from hloopt.runtime.kernel import Kernel, raise_failure
 
 _RUN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 _EXPLAIN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
+_LARGE = 4 << 20
 _FAILED = ctypes.create_string_buffer(b"interrupted")
 
 _table = memoryview(buffers.new_block(FFI_SLOTS * 8)).cast("Q")
@@ -52,6 +55,7 @@ class Binding:
         size = call.workspace + -call.workspace % 64
         blocks = [np.frombuffer(buffers.new_block(size), np.uint8) for _ in range(devices) if size]
         run = _RUN(_guarded(call.in_python) if call.in_python else support["hloopt_run_on_arrays"])
+        large = words("Q", _large_results(kernel))
         record = self._record = words(
             "Q",
             [
@@ -63,17 +67,29 @@ class Binding:
                 *(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in (run, _explain)),
                 len(kernel.inputs),
                 len(kernel.outputs),
+                len(large) // 3,
+                large.buffer_info()[0],
                 size,
                 len(blocks),
                 *(block.ctypes.data for block in blocks),
             ],
         )
         _table[slot] = record.buffer_info()[0]
-        weakref.finalize(self, _free_slot, slot, (record, blocks, run, kernel)).atexit = False
+        weakref.finalize(
+            self, _free_slot, slot, (record, large, blocks, run, kernel)
+        ).atexit = False
 
     def set_alone(self) -> None:
         """Say that XLA runs nothing but this call."""
         self._record[1] = True
+
+
+def _large_results(kernel: Kernel) -> Iterator[int]:
+    """The words of a `LargeResult` for each that should have huge pages."""
+    for position, slot in enumerate(kernel.outputs):
+        size = prod(n or 0 for n in slot.shape) * slot.element.itemsize
+        if size >= _LARGE and hasattr(mmap, "MADV_HUGEPAGE"):
+            yield from (position, size, mmap.MADV_HUGEPAGE)
 
 
 def _take_slot() -> int:

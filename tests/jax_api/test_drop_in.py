@@ -159,6 +159,12 @@ def test_elements_of_any_width_pass_in_and_out(dtype):
     assert empty.shape == (0,)
 
 
+def test_large_results_beside_small_ones():
+    x = np.arange(1_200_007, dtype=np.float32)
+    ours = strict(lambda x: (x[3], x + 1, x[:5], -x))(x)
+    jax.tree.map(np.testing.assert_array_equal, ours, (x[3], x + 1, x[:5], -x))
+
+
 def test_threads_share_a_function_that_needs_a_workspace():
     g = strict(lambda x: jnp.cumsum(jnp.sort(x @ x, 0), 1))
     xs = np.random.default_rng(0).integers(0, 4, (6, 97, 97)).astype(np.float32)
@@ -282,6 +288,12 @@ def test_a_foreign_call_stays_with_xla_and_one_warning_says_where():
     with pytest.raises(hloopt.Error, match=f"@their_lu at {__file__}:") as error:
         strict(around_foreign)(X)
     assert "<input>" not in str(error.value)
+
+
+def test_a_fault_in_a_pass_leaves_the_function_to_xla(monkeypatch):
+    monkeypatch.setattr("hloopt.passes.bufferize.one_shot_bufferize.run", lambda _: 1 / 0)
+    with pytest.warns(hloopt.jax.FallbackWarning, match="a fault in hloopt.*ZeroDivisionError"):
+        assert_same(hloopt.jax.jit(lambda x: f(x) + 17)(X), f(X) + 17)
 
 
 # enable()

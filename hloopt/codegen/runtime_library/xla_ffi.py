@@ -4,6 +4,7 @@ The records follow `xla/ffi/api/c_api.h` in jaxlib. XLA asks a handler which ver
 written for, and refuses one that it no longer supports.
 """
 
+import mmap
 import signal
 from collections.abc import Sequence
 
@@ -87,10 +88,22 @@ class Binding(Record):
     arguments = RecordField()
     results = RecordField()
     """How many of the call's buffers the kernel takes. Tokens and updated arguments come last."""
+    large_count = RecordField()
+    large_results = RecordField()
+    """The address of that many `LargeResult`s."""
     workspace_size = RecordField()
     workspace_count = RecordField()
     workspaces = RecordField()
     """The first of that many words: each an idle workspace, or null while a call has it."""
+
+
+class LargeResult(Record):
+    """XLA gives it fresh pages at each call. Touching small ones can cost more than the work."""
+
+    position = RecordField()
+    size = RecordField()
+    advice = RecordField()
+    """For `madvise`."""
 
 
 def _item(r: Routine, array: Term, position: Word) -> Cell:
@@ -152,8 +165,15 @@ def ffi_execute(r: Routine, frame_at: Term, binding_at: Term) -> Word:
         r.each(count, find)
         return table + count * 8
 
-    rest = find_data(frame.arguments.get(), arguments, call.table.address)
-    rest = find_data(frame.results.get(), results, rest)
+    def advise(number: Term) -> None:
+        large = LargeResult(r, binding.large_results.get() + number * LargeResult.SIZE)
+        start = _item(r, outputs, large.position.get()).get()
+        first_page = start + mmap.PAGESIZE - 1 & -mmap.PAGESIZE
+        r.call("madvise", first_page, start + large.size.get() - first_page, large.advice.get())
+
+    outputs = find_data(frame.arguments.get(), arguments, call.table.address)
+    rest = find_data(frame.results.get(), results, outputs)
+    r.each(binding.large_count.get(), advise)
     failure = r.call("hloopt_ffi_run", binding_at, call.address, rest)
 
     def report() -> Term:
