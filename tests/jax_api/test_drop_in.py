@@ -193,6 +193,12 @@ def test_ctrl_c_stops_an_endless_loop(interruptible):
     assert spin(-2.0) == -2
 
 
+def test_steps_may_put_the_work_on_a_gpu():
+    pytest.importorskip("wgpu")
+    on_gpu = strict(lambda x: jnp.tanh(x) * 2, "--gpu-pipeline=vulkan")
+    assert_same(on_gpu(X), np.tanh(X) * 2)
+
+
 def test_a_bad_step_is_an_error_and_not_a_fallback():
     with pytest.raises(hloopt.Error, match="fast-math"):
         hloopt.jax.jit(f, "--fast-mth")(X)
