@@ -5,17 +5,17 @@
 
 from math import prod
 
-from hloopt.core import attributes, types
+from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
-from hloopt.emit import Builder
+from hloopt.emit.hlo_builder import HloInserter
 
 
 def run(module: Module) -> bool:
     dots = [op for op in module.find(hlo.DotGeneral) if _is_outer(op)]
     for op in dots:
-        b, numbers, type_ = Builder.before(op), op.numbers, op.result.type
+        b, numbers, type_ = HloInserter(op), op.numbers, op.result.type
         batch, rows = len(numbers.lhs_batching_dimensions), len(op.lhs_free_dimensions)
         left = _spread(
             b, op, op.lhs, numbers.lhs_batching_dimensions, op.lhs_free_dimensions, batch
@@ -24,8 +24,8 @@ def run(module: Module) -> bool:
             b, op, op.rhs, numbers.rhs_batching_dimensions, op.rhs_free_dimensions, batch + rows
         )
         # The sum starts from +0, which turns a product of -0 into +0.
-        zero = b(hlo.Constant, value=attributes.dense(0, type_))
-        op.replace([b(hlo.Add, b(hlo.Multiply, left, right), zero)])
+        zero = b.full(0, type_)
+        op.replace([b.make(hlo.Add, b.make(hlo.Multiply, left, right), zero)])
     return bool(dots)
 
 
@@ -40,7 +40,7 @@ def _is_outer(op: hlo.DotGeneral) -> bool:
 
 
 def _spread(
-    b: Builder,
+    b: HloInserter,
     op: hlo.DotGeneral,
     value: Value,
     batch: tuple[int, ...],
@@ -52,9 +52,5 @@ def _spread(
         dim: first + i for i, dim in enumerate(free)
     }
     kept = sorted(places)
-    if len(kept) < value.rank:
-        value = b(
-            hlo.Reshape, value, to=types.tensor([value.shape[d] for d in kept], value.element)
-        )
-    dims = [places[dim] for dim in kept]
-    return b(hlo.BroadcastInDim, value, to=op.result.type, broadcast_dimensions=dims)
+    value = b.reshape(value, [value.shape[dim] for dim in kept])
+    return b.broadcast(value, op.result.shape, [places[dim] for dim in kept])

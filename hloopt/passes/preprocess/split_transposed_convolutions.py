@@ -118,7 +118,7 @@ def _convolved(
         for fewer, (start, stop) in enumerate([(0, full), (full, axis.phases)])
         if start < stop
     ]
-    return xp.concatenate(pieces, phase_dim) if pieces[1:] else pieces[0]
+    return xp.concatenate(pieces, phase_dim)
 
 
 def _plain(x: Tensor, kernel: Tensor, positions: types.Shape, element: types.Type) -> Tensor:
