@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from math import gcd, lcm, prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hloopt.core.nodes import Form
 from hloopt.core.types import Shape, shape_of
-from hloopt.dialects import stablehlo as hlo
+
+if TYPE_CHECKING:  # Input that is already linalg should not pay for this import.
+    from hloopt.dialects import stablehlo as hlo
 
 
 class Span(NamedTuple):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from math import prod
 
+from hloopt.analysis.windows import reshape_groups
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
 from hloopt.core.nodes import Block, Region, Value
@@ -99,26 +99,11 @@ def cropped(b: Builder, source: Value, index: Sequence[Expr], sizes: Sequence[in
     return part, [expr - low for expr, (low, _) in zip(index, bounds)]
 
 
-def reassociation(source: Shape, result: Shape) -> list[tuple[list[int], list[int]]]:
-    """The shortest runs of dimensions of two shapes that hold the same elements.
-
-    Dimensions of size 1 are in no run.
-    """
-    runs: list[tuple[list[int], list[int]]] = []
-    left, right = ([i for i, size in enumerate(shape) if size != 1] for shape in (source, result))
-    while left:
-        run = [left.pop(0)], [right.pop(0)]
-        while gap := prod(source[i] for i in run[0]) - prod(result[i] for i in run[1]):
-            run[gap > 0].append((left, right)[gap > 0].pop(0))
-        runs.append(run)
-    return runs
-
-
 def reshaped(b: Builder, source: Value, shape: Shape) -> Value:
     """The same elements in another shape, as a collapse and an expansion."""
     if source.shape == shape:
         return source
-    runs = reassociation(source.shape, shape)
+    runs = reshape_groups(source.shape, shape)
     if len(runs) < source.rank:
         groups = _groups([run[0][0] for run in runs], source.rank)
         source = b.add(tensor.CollapseShape.of(source, groups)).result

@@ -7,6 +7,7 @@ from hloopt.core.nodes import Op, Value
 from hloopt.core.types import DYNAMIC, Shape, shapes_agree
 from hloopt.dialects import memref
 from hloopt.dialects.common import layouts
+from hloopt.dialects.common.layouts import STATIC, Placement
 from hloopt.dialects.common.shaped import Reassociation, Size, static_sizes_of
 from hloopt.rewrite import Builder, Either, Is, Splat, rule
 from hloopt.rules._examples import program
@@ -130,27 +131,24 @@ def access_through_cast(b: Builder, x: Value, cast: Value) -> bool:
     return True
 
 
-def _placement(value: Value, depth: int = 8) -> tuple[Shape, int]:
+def _placement(value: Value, depth: int = 8) -> Placement[int]:
     """The strides and offset, with what the nearest views that made it add to its type."""
-    strides, offset = types.strides_and_offset(value.type)
-    op = value.op
-    if not depth or DYNAMIC not in (offset, *strides):
-        return strides, offset
+    typed, op = layouts.placement_of(value.type), value.op
+    if not depth or DYNAMIC not in (typed.offset, *typed.strides):
+        return typed
     if isinstance(op, memref.ReinterpretCast):
-        found, (start,) = _static(op.mixed_strides), _static(op.mixed_offsets)
+        found = Placement(_static(op.mixed_offsets)[0], typed.sizes, _static(op.mixed_strides))
     elif isinstance(op, memref.Subview):
-        if DYNAMIC not in strides and DYNAMIC in _static(op.mixed_offsets):
-            return strides, offset  # As in every tile: no view further back can help.
-        source = layouts.like(value.type, op.source.shape, _placement(op.source, depth - 1))
+        if DYNAMIC not in typed.strides and DYNAMIC in _static(op.mixed_offsets):
+            return typed  # As in every tile: no view further back can help.
         lists = _static(op.mixed_offsets), op.static_sizes, _static(op.mixed_strides)
-        found, start = types.strides_and_offset(layouts.window(source, *lists, op.dropped_dims))
+        found = STATIC.window(_placement(op.source, depth - 1), *lists, op.dropped_dims)
     elif isinstance(op, (memref.Cast, *_RESHAPES)) and types.is_ranked(op.args[0].type):
-        found, start = _placement(op.args[0], depth - 1)
-        found = found if isinstance(op, memref.Cast) else strides
+        source = _placement(op.args[0], depth - 1)
+        found = source if isinstance(op, memref.Cast) else typed._replace(offset=source.offset)
     else:
-        return strides, offset
-    merged = tuple(new if old == DYNAMIC else old for old, new in zip(strides, found))
-    return merged, start if offset == DYNAMIC else offset
+        return typed
+    return STATIC.as_typed(found, value.type)
 
 
 def _static(items: Sequence[Size]) -> Shape:
@@ -177,7 +175,7 @@ def copy_to_itself(b: Builder, x: Value) -> tuple[()]:
 )
 def static_metadata(b: Builder, op: Op, x: Value) -> bool:
     """An offset, size or stride that the type or the view gives is a constant."""
-    strides, offset = _placement(x)
+    offset, _, strides = _placement(x)
     for result, amount in zip(op.results[1:], (offset, *x.shape, *strides)):
         if amount != DYNAMIC and result.used and (constant := number(b, amount, types.index)):
             result.replace_uses(constant)

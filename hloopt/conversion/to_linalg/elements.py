@@ -6,6 +6,7 @@ from itertools import accumulate
 from math import prod
 from operator import or_
 
+from hloopt.analysis.windows import reshape_groups
 from hloopt.conversion.to_linalg import scalars
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.nest_builder import ELEMENTS, ZERO, Definition, NestBuilder, Point
@@ -15,7 +16,7 @@ from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.emit import Term
-from hloopt.emit.structured import reassociation, reshaped
+from hloopt.emit.structured import reshaped
 
 
 def _element_of(kind: type[Op]) -> Callable[[Definition], Definition]:
@@ -70,7 +71,7 @@ def _slice(k: NestBuilder, op: hlo.Slice, point: Point) -> Term:
 @_element_of(hlo.Reshape)
 def _reshape(k: NestBuilder, op: hlo.Reshape, point: Point) -> Term:
     source, shape = op.operand, op.result.shape
-    runs = reassociation(source.shape, shape)
+    runs = reshape_groups(source.shape, shape)
     flats = [linearize([point[d] for d in run], [shape[d] for d in run]) for _, run in runs]
     if merges_dimensions(op) and not k.tensors.is_lazy(source) and source.op not in k.own:
         # What is in memory can be viewed with its dimensions merged, and needs no division.
@@ -87,7 +88,7 @@ def _reshape(k: NestBuilder, op: hlo.Reshape, point: Point) -> Term:
 
 
 def merges_dimensions(op: hlo.Reshape) -> bool:
-    return any(len(run) > 1 for run, _ in reassociation(op.operand.shape, op.result.shape))
+    return any(len(run) > 1 for run, _ in reshape_groups(op.operand.shape, op.result.shape))
 
 
 def linearize(point: Point, shape: Shape | list[int]) -> Expr:
