@@ -108,25 +108,22 @@ class Lgamma(Unary):
     takes = "f"
 
 
-class IsInf(Unary):
+class _Classification(Unary):
+    work = "simple"
+    takes = "f"
+    gives = "boolean"
+
+
+class IsInf(_Classification):
     name = "chlo.is_inf"
-    work = "simple"
-    takes = "f"
-    gives = "boolean"
 
 
-class IsNegInf(Unary):
+class IsNegInf(_Classification):
     name = "chlo.is_neg_inf"
-    work = "simple"
-    takes = "f"
-    gives = "boolean"
 
 
-class IsPosInf(Unary):
+class IsPosInf(_Classification):
     name = "chlo.is_pos_inf"
-    work = "simple"
-    takes = "f"
-    gives = "boolean"
 
 
 class NextAfter(Binary):
