@@ -7,6 +7,7 @@ group would evaluate it: once for every distinct path of slices, pads and broadc
 to it. That count is what keeps a chain of stencils from growing exponentially.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from hloopt.analysis import remarks
@@ -53,18 +54,14 @@ class _Demand:
 
 def producer_fusions(block: Block, summaries: OpSummaries, duplicate: bool) -> list[Fusion]:
     """Last first: a root is in no other fusion, unless it is free."""
-    demands: dict[Value, _Demand] = {}
+    demands: dict[Value, _Demand] = defaultdict(_Demand)
     groups: list[_Group] = []
-
-    def want(value: Value) -> _Demand:
-        return demands.get(value) or demands.setdefault(value, _Demand())
-
     for op in [*reversed(block), *_free_ops_around(block, summaries)]:
         if (summary := summaries(op)) is None:
             for value in (*op.args, *(op.captures() if op.regions else ())):
-                want(value).stored = True
+                demands[value].stored = True
             continue
-        demand = want(op.result)
+        demand = demands[op.result]
         if _transposes_a_contraction(op, summaries):
             summary = summary._replace(kind=FusionKind.CONTRACTION)
         joins = demand.reads if _fuses(op, summary, demand, duplicate) else {}
@@ -76,7 +73,7 @@ def producer_fusions(block: Block, summaries: OpSummaries, duplicate: bool) -> l
             groups.append(_Group(kind, [op], summary.ops))
             joins = {**joins, groups[-1]: {(): elements(op.result)}}
         for value, step in zip(op.args, summary.reads):
-            wanted = want(value)
+            wanted = demands[value]
             wanted.stored |= step is None
             for group, reads in joins.items() if step else ():
                 wanted.reads.setdefault(group, {}).update(follow(reads, step or {}))
