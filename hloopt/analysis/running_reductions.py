@@ -1,7 +1,7 @@
 """Seeing a reduce_window as a running reduction, which is how JAX writes `cumsum` and its kin."""
 
 from enum import Enum
-from math import inf
+from math import inf, prod
 from typing import NamedTuple
 
 from hloopt.core import types
@@ -32,6 +32,7 @@ _KINDS = {
 }
 """By the formula of each result of the body, whose arguments are numbers."""
 _LONGEST_BODY = 12
+_SMALL_WINDOW = 16
 _NEUTRAL = {
     ReducerKind.SUM: [0],
     ReducerKind.PRODUCT: [1],
@@ -61,6 +62,11 @@ def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> ReducerKind | None:
         return f"{name}({','.join(sorted(operands) if made.commutative else operands)})"
 
     return _KINDS.get(tuple(map(formula, block.last.args)))
+
+
+def has_small_window(op: hlo.Reduce | hlo.ReduceWindow) -> bool:
+    """So few terms lose little, and a fold in their own type gives XLA's bits."""
+    return isinstance(op, hlo.ReduceWindow) and prod(op.window.sizes) <= _SMALL_WINDOW
 
 
 def own_combiner(op: hlo.Reduce | hlo.ReduceWindow, result: int) -> type[Op] | None:

@@ -11,6 +11,7 @@ import numpy as np
 from hloopt.analysis.running_reductions import (
     ReducerKind,
     RunningAxis,
+    has_small_window,
     own_combiner,
     reducer_kind,
     running_axes,
@@ -83,8 +84,9 @@ def _in_halves(function: np.ufunc, rows: Array, start: Array) -> Array:
 def reduce_window(op: hlo.ReduceWindow, body: Closure, *operands: Array) -> list[Array]:
     count = len(op.results)
     inputs, initial = body.promoted(operands[:count]), body.promoted(operands[count:])
-    function = _float_function(op, inputs[0])
-    if axes := running_axes(op):
+    in_order = has_small_window(op)
+    function = None if in_order else _float_function(op, inputs[0])
+    if not in_order and (axes := running_axes(op)):
         if function:
             return _running(lambda x, y: [function(x, y)], axes, wide(inputs[0]), wide(initial[0]))
         return _running(body.each, axes, *inputs, *initial)
@@ -96,7 +98,7 @@ def reduce_window(op: hlo.ReduceWindow, body: Closure, *operands: Array) -> list
 
     if function:
         return [widely(function, 0)]
-    sums = {at: widely(own, at) for at, own in _own_sums(op, inputs)}
+    sums = {at: widely(own, at) for at, own in _own_sums(op, inputs) if not in_order}
     if len(sums) == count:
         return list(sums.values())
     for elements in zip(*[arrays.slide(x, fill, op.window) for x, fill in zip(inputs, initial)]):

@@ -150,3 +150,17 @@ def test_long_dots_and_convolutions():
     assert_accurate(lambda x: x @ x, x, np.array(x.size * square), 32)
     exact = np.full(3, 20_011 * square)
     assert_accurate(lambda x: jnp.convolve(x, x[2:], "valid"), x[:20_013], exact, 32)
+
+
+@pytest.mark.parametrize("dtype", [BF16, np.float16, np.float32])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: lax.cumsum(x, 0),
+        lambda x: lax.reduce_window(x, x.dtype.type(0), lax.add, (3, 1), (1, 1), "SAME"),
+    ],
+)
+def test_a_small_window_has_the_bits_of_xla(dtype, function):
+    x = np.random.default_rng(0).standard_normal((13, 37)).astype(dtype)
+    for found in both(function, x):
+        np.testing.assert_array_equal(found, np.asarray(jax.jit(function)(x)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import ceil, inf, prod
 
 from hloopt.analysis.combiners import accumulator
-from hloopt.analysis.running_reductions import ReducerKind, reducer_kind
+from hloopt.analysis.running_reductions import ReducerKind, has_small_window, reducer_kind
 from hloopt.conversion.to_linalg.elements import linearize, padded
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
@@ -77,6 +77,11 @@ class Reducer:
         return self.merge(k, totals, news)
 
     def merge(self, k: NestBuilder, totals: list[Term], others: list[Term]) -> list[Term]:
+        wide, short = self.elements[0], self.op.results[0].element
+        if wide is not short and has_small_window(self.op):
+            # The total stays wide between steps, or --widen-sums would take out the rounding.
+            terms = [convert(x, wide, short) for x in (*totals, *others)]
+            return [convert(total, short, wide) for total in k.call(self.op.body, terms)]
         if self._formula:
             return self._formula(*totals, *others)
         return k.call(self.op.body, [*totals, *others])
