@@ -62,7 +62,11 @@ def _is_passed(constant: Any) -> bool:
 
 def _with_literals(closed: Any) -> Any:
     jaxpr, pairs = closed.jaxpr, [*zip(closed.jaxpr.constvars, closed.consts)]
-    literals = {var: Literal(_held(c), var.aval) for var, c in pairs if _is_passed(c)}
+    literals = {
+        var: Literal(_held(constant), var.aval)  # type: ignore[no-untyped-call]
+        for var, constant in pairs
+        if _is_passed(constant)
+    }
 
     def replaced(atoms: list[Any]) -> list[Any]:
         return [atom if isinstance(atom, Literal) else literals.get(atom, atom) for atom in atoms]
@@ -81,7 +85,7 @@ def _held(constant: Any) -> Any:
     if isinstance(constant, jax.Array) or aval.dtype == jax.dtypes.float0:
         return constant
     array = np.ascontiguousarray(constant, aval.dtype)
-    key = aval, sha256(array.view(np.uint8)).digest()
+    key = aval, sha256(array.view(np.uint8).data).digest()
     if (held := _copies.get(key)) is None:
         with jax.core.eval_context():
             held = _copies[key] = jax.device_put(array.copy())

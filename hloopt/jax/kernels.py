@@ -50,7 +50,8 @@ def kind_of(op: Op) -> str:
 
 @cache
 def _register() -> None:
-    jax.ffi.register_ffi_target(_TARGET, jax.ffi.pycapsule(xla_ffi.handler()), platform="cpu")
+    capsule = jax.ffi.pycapsule(xla_ffi.handler())  # type: ignore[no-untyped-call]
+    jax.ffi.register_ffi_target(_TARGET, capsule, platform="cpu")
 
 
 class Kernels:

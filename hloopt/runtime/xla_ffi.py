@@ -21,7 +21,6 @@ from hloopt.runtime import buffers, interrupts, linker
 from hloopt.runtime.kernel import Kernel, raise_failure
 
 _RUN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
-_EXPLAIN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
 _LARGE = 4 << 20
 _FAILED = ctypes.create_string_buffer(b"interrupted")
 
@@ -64,7 +63,7 @@ class Binding:
                 *call.header,
                 interrupts.CALLBACK if call.may_be_long else 0,
                 threading.main_thread().ident or 0,
-                *(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in (run, _explain)),
+                *(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in (run, _EXPLAIN)),
                 len(kernel.inputs),
                 len(kernel.outputs),
                 len(large) // 3,
@@ -118,7 +117,6 @@ def _guarded(in_python: Callable[[int, int], None]) -> Callable[[int, int], int]
     return run
 
 
-@_EXPLAIN
 def _explain(message: int) -> int:
     """The text of XLA's error. After Ctrl-C there is none, and the handler raises SIGINT again."""
     is_interrupt = True
@@ -136,6 +134,9 @@ def _explain(message: int) -> int:
     text = exception.message if type(exception) is Error else "".join(format_exception(exception))
     _this_thread.message = ctypes.create_string_buffer(text.encode(errors="replace"))
     return ctypes.addressof(_this_thread.message)
+
+
+_EXPLAIN = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(_explain)
 
 
 def _raise_at_next_signal(exception: BaseException) -> None:

@@ -21,6 +21,7 @@ from jax import lax
 import hloopt
 import hloopt.jax
 from hloopt.jax import reports
+from hloopt.runtime.gpu.session import open_device
 
 X = np.float32([0.5, 1, 1.5, 2])
 strict = partial(hloopt.jax.jit, fallback=False)
@@ -194,7 +195,10 @@ def test_ctrl_c_stops_an_endless_loop(interruptible):
 
 
 def test_steps_may_put_the_work_on_a_gpu():
-    pytest.importorskip("wgpu")
+    try:
+        open_device("vulkan")
+    except hloopt.Error as error:
+        pytest.skip(error.message)
     on_gpu = strict(lambda x: jnp.tanh(x) * 2, "--gpu-pipeline=vulkan")
     assert_same(on_gpu(X), np.tanh(X) * 2)
 

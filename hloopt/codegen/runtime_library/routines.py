@@ -56,7 +56,7 @@ class Routine:
     def _number(self, pointer: Value) -> Term:
         return Term(self.b, self._cast("ptrtoint", pointer, i64))
 
-    def stack(self, size: int) -> Term:
+    def stack(self, size: Word) -> Term:
         """Bytes that start on a cache line."""
         return self._number(self.b(llvm.Alloca, self.word(size).value, elem_type=i8, alignment=64))
 
