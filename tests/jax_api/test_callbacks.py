@@ -49,15 +49,20 @@ every_way = pytest.mark.parametrize(
 
 @every_way
 def test_arrays_of_every_kind_go_there_and_back(runner):
-    def function(x):
+    def through_callback(sent):
+        return jax.pure_callback(lambda xs: [np.flip(x) for x in xs], sent, sent)
+
+    def function(x, flip=through_callback):
         wide = jnp.outer(x, x[:3])
         sent = [wide.T, x > 3, x.astype(jnp.bfloat16), (x - 4).astype(jnp.int4), x[:0], x[2]]
         sent += [wide * (1 + 2j), x[1] * 1j, x.astype(jnp.uint8), x.astype(jnp.float8_e4m3fn)]
-        back = jax.pure_callback(lambda xs: [np.flip(x) for x in xs], sent, sent)
+        back = flip(sent)
         return [y.astype(jnp.complex64 if y.dtype.kind == "c" else jnp.float32) for y in back]
 
     results = runner(*lowered(function, X))(X)
-    for ours, theirs in zip(results, jax.jit(function)(X), strict=True):
+    # JAX 0.10.1's own callbacks lose int4 elements, so the oracle makes none.
+    expected = function(X, lambda sent: [np.flip(np.asarray(x)) for x in sent])
+    for ours, theirs in zip(results, expected, strict=True):
         np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
@@ -165,7 +170,7 @@ def test_callbacks_must_be_functions(callbacks):
         native(SINGLE, callbacks)
 
 
-def test_ctrl_c_stops_a_callback_that_waits():
+def test_ctrl_c_stops_a_callback_that_waits(interruptible):
     def wait(x):
         threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGINT]).start()
         time.sleep(30)
