@@ -53,7 +53,8 @@ class Marked:
 @cache
 def install() -> None:
     """They stay for good, and pass on untouched what has no mark."""
-    private("jax._src.source_info_util.register_exclusion", _FEATURE)(__file__)
+    hide_from_locations = private("jax._src.source_info_util.register_exclusion", _FEATURE)
+    hide_from_locations(os.path.dirname(__file__) + os.sep)
     replace("jax._src.pjit._trace_for_jit", ["fun"], _marking, _FEATURE)
     replace("jax._src.compiler.compile_or_get_cached", _COMPILER, _rewriting, _FEATURE)
     closures.install(_FEATURE)

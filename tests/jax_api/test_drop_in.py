@@ -102,6 +102,7 @@ def test_it_has_the_methods_and_the_name_of_a_jax_jit():
         assert jitted.eval_shape(X).shape == jitted.trace(X).out_info.shape == ()
         jitted.clear_cache()
         assert_same(jitted.lower(X).compile()(X), f(X))
+        assert hloopt.jax.__path__[0] not in jitted.lower(X).as_text(debug_info=True)
     with jax.debug_nans(), pytest.raises(FloatingPointError):
         strict(jnp.log)(-X)
 
