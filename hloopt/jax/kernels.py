@@ -197,18 +197,27 @@ def _donations(inputs: list[Any], outputs: list[Any]) -> dict[int, Any]:
     updates: dict[int, Any] = {}
     available = set(outputs)
     for position, value in enumerate(inputs):
-        if not isinstance(value, ir.BlockArgument):
-            continue
-        function = value.owner.owner.operation
-        if function.name != "func.func" or "arg_attrs" not in function.attributes:
-            continue
-        if "tf.aliasing_output" in (marks := function.attributes["arg_attrs"][value.arg_number]):
-            body = value.owner.operations
-            result = body[len(body) - 1].operands[marks["tf.aliasing_output"].value]
+        for result in _heirs(value):
             if result in available and result.type == value.type:
                 available.remove(result)
                 updates[position] = result
+                break
     return updates
+
+
+def _heirs(value: Any) -> list[Any]:
+    """The values returned from its block that may take a donated argument's memory."""
+    if not isinstance(value, ir.BlockArgument):
+        return []
+    owner, body = value.owner.owner.operation, value.owner.operations
+    returned = list(body[len(body) - 1].operands)
+    if owner.name == mlir.SHARD_MAP:
+        return returned if _heirs(owner.operands[value.arg_number]) else []
+    if owner.name != "func.func" or "arg_attrs" not in owner.attributes:
+        return []
+    if "tf.aliasing_output" in (marks := owner.attributes["arg_attrs"][value.arg_number]):
+        return [returned[marks["tf.aliasing_output"].value]]
+    return returned if "jax.buffer_donor" in marks else []  # On several devices, any that fits.
 
 
 def _is_token(value: Any) -> bool:

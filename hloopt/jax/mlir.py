@@ -14,6 +14,7 @@ ir = private("jaxlib.mlir.ir", "hloopt.jax.jit, optimize or enable")
 Op = Any
 """An `ir.Operation`."""
 
+SHARD_MAP = "sdy.manual_computation"
 _REFERENCES = {
     "func.call": "callee",
     "stablehlo.composite": "decomposition",

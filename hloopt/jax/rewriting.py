@@ -19,8 +19,7 @@ from hloopt.jax.mlir import Op, ir
 from hloopt.jax.modes import Mode, mode_of, unmarked
 from hloopt.jax.optimizing import optimize_function, optimize_module
 
-_SHARD_MAP = "sdy.manual_computation"
-_CONTROL_FLOW = {"stablehlo.while", "stablehlo.case", "stablehlo.if", _SHARD_MAP}
+_CONTROL_FLOW = {"stablehlo.while", "stablehlo.case", "stablehlo.if", mlir.SHARD_MAP}
 _COMMUNICATION = re.compile(
     r"stablehlo\.(all_\w+|collective_\w+|reduce_scatter|send|recv|infeed|outfeed|async_\w+)"
     r"|sdy\.(all_\w+|collective_\w+|reduce_scatter)"
@@ -112,7 +111,7 @@ class _Rewriter:
         if op.name == "func.call":
             op.attributes["callee"] = ir.FlatSymbolRefAttr.get(self._callee(op, scope))
         elif op.name in _CONTROL_FLOW:
-            if op.name == _SHARD_MAP:
+            if op.name == mlir.SHARD_MAP:
                 scope = scope._replace(is_local=self._manual_devices(op) == self._devices)
             for block in mlir.blocks_of(op):
                 self._block(block, scope)
@@ -137,7 +136,7 @@ class _Rewriter:
         return all(map(self._is_ours, mlir.walk(op) if len(op.regions) else [op]))
 
     def _is_ours(self, op: Op) -> bool:
-        if op.name == _SHARD_MAP or self._why_not(op):
+        if op.name == mlir.SHARD_MAP or self._why_not(op):
             return False
         for name in mlir.callees_of(op):
             if name not in self._compilable:
@@ -173,7 +172,7 @@ class _Rewriter:
                 raise Error(f"cannot compile {left}", notes=["fallback=True leaves it to XLA"])
 
     def _why(self, op: Op) -> str | None:
-        return self._why_not(op) or ("it holds a shard_map" if op.name == _SHARD_MAP else None)
+        return self._why_not(op) or ("it holds a shard_map" if op.name == mlir.SHARD_MAP else None)
 
     def _reach(self, op: Op) -> Iterator[Op]:
         for inner in mlir.walk(op):
@@ -191,7 +190,7 @@ class _Rewriter:
         }
         axes, op = set(), shard_map
         while op is not None:
-            if op.name == _SHARD_MAP:
+            if op.name == mlir.SHARD_MAP:
                 axes.update(re.findall(r'"([^"]*)"', str(op.attributes["manual_axes"])))
             op = op.parent
         return prod(sizes.get(axis, 1) for axis in axes)

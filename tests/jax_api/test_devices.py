@@ -37,6 +37,12 @@ for kind in jax.sharding.AxisType.Auto, jax.sharding.AxisType.Explicit:
         assert found.sharding == right.sharding
     np.testing.assert_allclose(over(hloopt.jax.jit(local))(spread), right, 1e-5)
 
+    swap = over(lambda x: x.at[1].set(x[2]).at[2].set(x[1]))
+    ours, donated = hloopt.jax.jit(swap, donate_argnums=0, in_place=True), spread + 0
+    assert "output_to_operand_aliasing" in ours.lower(donated).compile().as_text()
+    np.testing.assert_array_equal(ours(donated), jax.jit(swap)(spread))
+    assert donated.is_deleted()
+
     def ring(x):
         turn = lambda _, x: jnp.sin(lax.ppermute(x, "i", [(0, 1), (1, 0)])) + lax.axis_index("j")
         return lax.fori_loop(0, 3, turn, x)
