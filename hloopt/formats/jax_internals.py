@@ -8,7 +8,7 @@ from typing import Any
 
 from hloopt.errors import Error
 
-TESTED = "0.10.1 to 0.12.1"
+TESTED = "0.10.1 to 0.12.2"
 
 
 def missing(what: str, feature: str, *notes: str) -> Error:
@@ -28,10 +28,10 @@ def private(name: str, feature: str) -> Any:
         raise missing(name, feature) from None
 
 
-def replace(name: str, first: list[str], wrap: Callable[[Any], Any], feature: str) -> None:
-    """Put a wrapper in the place of a function, whose parameters must start with `first`."""
+def replace(name: str, needed: list[str], wrap: Callable[[Any], Any], feature: str) -> None:
+    """Put a wrapper in the place of a function, which must have the `needed` parameters."""
     function = private(name, feature)
-    if [*inspect.signature(function).parameters][: len(first)] != first:
-        raise missing(f"{name}({', '.join(first)}, ...)", feature)
+    if not inspect.signature(function).parameters.keys() >= set(needed):
+        raise missing(f"{name}({', '.join(needed)}, ...)", feature)
     module, _, attribute = name.rpartition(".")
     setattr(private(module, feature), attribute, wrap(function))

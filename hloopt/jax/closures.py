@@ -29,8 +29,8 @@ _copies: WeakValueDictionary[Hashable, jax.Array] = WeakValueDictionary()
 def install(feature: str) -> None:
     setting = getattr(private("jax._src.config", feature), _SETTING, None)
     name = "jax._src.interpreters.pxla.lower_sharding_computation"
-    first = ["closed_jaxpr", "api_name", "fun_name"]
-    replace(name, first, lambda lower: _passing_constants(lower, setting), feature)
+    needed = ["closed_jaxpr", "api_name", "fun_name"]
+    replace(name, needed, lambda lower: _passing_constants(lower, setting), feature)
 
 
 def _passing_constants(lower: Callable[..., Any], setting: Any) -> Callable[..., Any]:

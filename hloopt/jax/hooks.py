@@ -105,7 +105,8 @@ def _warn_of_copies(function: Marked, params: dict[str, Any]) -> None:
         )
 
 
-_COMPILER = ["backend", "computation", "devices", "compile_options", "host_callbacks"]
+_COMPILER = ["backend", "computation", "host_callbacks", "executable_devices"]
+"""Their positions differ between versions of JAX."""
 
 
 def _rewriting(compile_: Function) -> Function:
@@ -113,12 +114,14 @@ def _rewriting(compile_: Function) -> Function:
     other's."""
     from hloopt.jax.rewriting import rewritten
 
+    signature = inspect.signature(compile_)
+
     @wraps(compile_)
-    def hooked(
-        backend: Any, module: Any, devices: Any, options: Any, callbacks: Any, *rest: Any, **kw: Any
-    ) -> Any:
-        local = sum(device.process_index == backend.process_index() for device in devices.flat)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        named = signature.bind(*args, **kwargs).arguments
+        backend, module, callbacks, devices = (named[name] for name in _COMPILER)
+        local = sum(device.process_index == backend.process_index() for device in devices)
         module, callbacks = rewritten(module, backend.platform, local, callbacks)
-        return compile_(backend, module, devices, options, callbacks, *rest, **kw)
+        return compile_(**named | {"computation": module, "host_callbacks": callbacks})
 
     return hooked

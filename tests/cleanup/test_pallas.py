@@ -36,7 +36,9 @@ def lower(back_end):
         call = pl.pallas_call(repeats, out_shape=spec)
         return jax.jit(call).trace(spec).lower(lowering_platforms=("tpu",)).as_text()
     pytest.importorskip("absl")
-    module = pytest.importorskip(f"jax.experimental.pallas.{back_end}")
+    module = pytest.importorskip(
+        f"jax.experimental.pallas.{back_end}", reason=f"another run has a JAX with {back_end}"
+    )
     spec = jax.ShapeDtypeStruct((128,), jnp.float32)
     if back_end == "triton" or jax.__version_info__ < (0, 11):
         call = pl.pallas_call(repeats, out_shape=spec, compiler_params=module.CompilerParams())

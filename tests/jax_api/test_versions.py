@@ -19,6 +19,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.jax import hooks
 
 X = np.float32([0.0, -0.0, -1, -2.5, 1e-20, 0.5, 1, 2, 1.4616, 7, 1e30, np.inf, -np.inf, np.nan])
+REFUSED = {f"stablehlo.dot_general: {name}_config" for name in ("block_scaling", "sparsity")}
 
 
 @pytest.mark.parametrize("dialect", ["stablehlo", "chlo", "sdy"])
@@ -34,7 +35,16 @@ def test_we_define_each_op_and_attribute_of_jaxlib(dialect):
         settable = inspect.getmembers(kind, lambda x: isinstance(x, property) and x.fset)
         names = {name.removesuffix("_") for name, _ in settable if name in vars(kind)}
         unknown += [f"{kind.OPERATION_NAME}: {name}" for name in sorted(names - keys)]
-    assert not unknown
+    assert set(unknown) <= REFUSED
+
+
+def test_a_dot_with_block_scaling_is_refused():
+    text = """func.func @main(%x: !t, %s: !t) {
+      %0 = stablehlo.dot_general %x, %x, [%s], contracting_dims = [1] x [0] {block_scaling_config =
+        #stablehlo.block_scaling_config<lhs = <scale_idx = 2>>} : (!t, !t, !t) -> !t
+      return }"""
+    with pytest.raises(hloopt.Error, match="block scaling or sparsity"):
+        hloopt.optimize(text.replace("!t", "tensor<2x2xf32>"))
 
 
 @pytest.mark.parametrize("op", ["stablehlo.exp3 %x : tensor<f32>", '"chlo.exp3"() : () -> i1'])

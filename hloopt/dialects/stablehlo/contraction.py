@@ -101,6 +101,10 @@ class DotGeneral(_Dot, Foldable):
             reader.expect("x")
             return left, INTS.read(reader)
 
+        if reader.peek("["):
+            raise reader.error(
+                "a dot with block scaling or sparsity, from StableHLO 1.26, is not supported"
+            )
         batching: tuple[Dims, Dims] = (), ()
         if reader.accept("batching_dims"):
             batching = both()
