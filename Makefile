@@ -19,8 +19,8 @@ demo: $(VENV)/.has-base
 	$(BIN)/hloopt --fast-math=nsz --hlo-opt --explain examples/gradient_clutter.mlir
 	$(BIN)/hloopt-run examples/mlp.mlir --seed 1 -n 20
 
-## With the newest JAX, the tests run some of its libraries too.
-test: $(VENV)/.has-$(if $(filter newest,$(JAX)),libraries,dev)
+## With the oldest or the newest JAX, the tests run some of its libraries too.
+test: $(VENV)/.has-$(if $(filter locked,$(JAX)),dev,libraries)
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
 ## Random programs, errors beside XLA's, then the parsers. Inputs that fail go to build/fuzz.

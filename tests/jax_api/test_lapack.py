@@ -53,11 +53,16 @@ def host_only(square, tall):
     """The calls that have no generated code."""
     taus = square[..., 0, :2] / 3
     order = jnp.zeros(square.shape[:-1], np.int32)
+    # The phases of vectors depend on the build of LAPACK, so their products are compared.
+    values, left, right = linalg.eig(square)
+    triangle, basis = linalg.schur(square)
     return (
-        linalg.eig(square),
+        [values, abs(left), abs(right)],
+        (right * values[..., None, :]) @ jnp.linalg.inv(right),
+        jnp.linalg.solve(left.conj().mT, values[..., None] * left.conj().mT),
         linalg.eig(square, compute_left_eigenvectors=False, compute_right_eigenvectors=False),
-        linalg.schur(square),
-        linalg.schur(square, compute_schur_vectors=False),
+        [basis @ triangle @ basis.conj().mT, jnp.tril(triangle, -2)],
+        linalg.schur(square, compute_schur_vectors=False)[0].diagonal(0, -2, -1),
         [linalg.tridiagonal(square, lower=lower) for lower in (False, True)],
         linalg.hessenberg(square),
         linalg.geqp3(tall, order.at[..., -1:].set(1)),

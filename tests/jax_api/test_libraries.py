@@ -20,10 +20,14 @@ Y = np.sin(X[:, :2])
 
 def library(name):
     if find_spec(name.partition(".")[0]) is None:
-        if jax.__version_info__ < (0, 11):
-            pytest.skip(f"another run has the newest JAX, with {name}")
         pytest.skip(f"needs {name}, from the extra 'libraries'")
-    return import_module(name)
+    try:
+        return import_module(name)
+    except ImportError as error:
+        # A library may lag behind the newest JAX, but must work on the oldest.
+        if jax.__version_info__ < (0, 11) or not (error.name or "").startswith("jax._src"):
+            raise
+        pytest.skip(f"another run has a JAX that {name} works with")
 
 
 def flax_nnx():
