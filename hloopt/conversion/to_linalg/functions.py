@@ -5,7 +5,15 @@ from math import prod
 from typing import Any
 
 from hloopt.analysis.running_reductions import running_axes
-from hloopt.conversion.to_linalg import contractions, reductions, running, scalars, sorting, updates
+from hloopt.conversion.to_linalg import (
+    contractions,
+    reductions,
+    running,
+    scalars,
+    scatter,
+    sorting,
+    updates,
+)
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
 from hloopt.conversion.to_linalg.nest_builder import ELEMENTS, NestBuilder, Point, has_elements
@@ -25,7 +33,7 @@ _WHOLE: dict[type[Op], Callable[[Any, Any], Sequence[Value]]] = {
     hlo.SelectAndScatter: reductions.lower_select_and_scatter,
     hlo.Concatenate: updates.lower_concatenate,
     hlo.DynamicUpdateSlice: updates.lower_dynamic_update_slice,
-    hlo.Scatter: updates.lower_scatter,
+    hlo.Scatter: scatter.lower_scatter,
     hlo.Sort: sorting.lower_sort,
 }
 _CONTRACTIONS: dict[type[Op], Callable[[Any, Any, Sequence[int]], Value]] = {
