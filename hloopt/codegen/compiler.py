@@ -9,6 +9,7 @@ from typing import Self
 from hloopt.analysis.flops import recorded_flops
 from hloopt.analysis.signature import entry_function
 from hloopt.codegen import backend, interface, profiling
+from hloopt.codegen.constants import is_large_constant, lay_out
 from hloopt.codegen.guards import add_guards
 from hloopt.codegen.host_calls import define_host_functions
 from hloopt.codegen.image import COUNTERS, ENTRY, OPENMP_CALLS, Image
@@ -38,9 +39,11 @@ def compile_entry(
                     generator.submit(translator.module_text(names), translator.target, level)
                     for names, level in _pieces(translator, opt_level)
                 ]
-                declared = [n for n in _reach(translator) if not is_defined(translator.symbols[n])]
-                externals = tuple(map(translator.link_name, declared))
+                used = {translator.link_name(n): translator.symbols[n] for n in _reach(translator)}
+                externals = tuple(name for name, op in used.items() if not is_defined(op))
                 image = image._replace(stack=_deepest_stack(translator), externals=externals)
+            constants, data = lay_out({n: op for n, op in used.items() if is_large_constant(op)})
+            image = image._replace(constants=constants, data=data)
             meanwhile()
             return image._replace(objects=[job.result() for job in jobs])
     except Error as error:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from hloopt.analysis.symbols import symbol_table
 from hloopt.codegen import backend, interface
+from hloopt.codegen.constants import Placeholders
 from hloopt.codegen.host_calls import refuse_host_functions
 from hloopt.codegen.image import OPENMP_CALLS, Image, Slot
 from hloopt.codegen.runtime_library import float_state
@@ -34,11 +35,14 @@ def emit(module: Module, form: str, opt_level: int) -> bytes:
         exported = _c_names(module) if form == "shared" else {name: name for name in public}
         if target.architecture in float_state.DEFAULTS:
             float_state.isolate(unit, _called_from_outside(module), target)
-        text = Translator(symbols, target, exported).module_text(symbols)
+        placeholders = Placeholders(symbols.values())
+        text = Translator(symbols, target, exported, placeholders=placeholders).module_text(symbols)
+    made = "obj" if form == "shared" else form
+    code = placeholders.filled(backend.generate(text, target, opt_level, made), made)
     if form != "shared":
-        return backend.generate(text, target, opt_level, form)
+        return code
     threaded = any(name in symbols for name in OPENMP_CALLS)
-    return _link(backend.generate(text, target, opt_level), ["-lm", *["-lgomp"] * threaded])
+    return _link(code, ["-lm", *["-lgomp"] * threaded])
 
 
 def _is_public(op: Op) -> bool:

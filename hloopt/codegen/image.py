@@ -22,6 +22,15 @@ HOST, CALL_HOST = "hloopt_host", "hloopt_call_host"
 """Each kernel's own Python function for its calls to the host, and the routine that calls it."""
 
 
+PAGE = 4096
+
+
+def aligned_bytes(size: int) -> memoryview:
+    """Zeros that start at a page. NumPy asks for huge pages, which are far quicker to fill."""
+    block = np.zeros(size + PAGE, np.uint8)
+    return block[-block.ctypes.data % PAGE :][:size].data
+
+
 class Slot(NamedTuple):
     """An argument or a result."""
 
@@ -73,15 +82,20 @@ class Image(NamedTuple):
     sections: tuple[Section, ...] = ()
     convention: CallingConvention | None = None
     host_sites: tuple[HostSite, ...] = ()
+    constants: tuple[tuple[str, int], ...] = ()
+    """The symbols of its large constants, each with its offset in `data`."""
+    data: memoryview = memoryview(b"")
+    """The elements of those constants, from `aligned_bytes`. The code reads them where they are."""
 
     def to_bytes(self) -> bytes:
-        header = json.dumps([[len(code) for code in self.objects], *self[1:]])
+        """All but `data`."""
+        header = json.dumps([[len(code) for code in self.objects], *self[1:-1]])
         return b"".join([header.encode(), b"\n", *self.objects])
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Image":
-        header, _, code = data.partition(b"\n")
-        sizes, signature, inputs, outputs, *plain, sections, convention, sites = _tuples(
+    def from_bytes(saved: bytes, data: memoryview) -> "Image":
+        header, _, code = saved.partition(b"\n")
+        sizes, signature, inputs, outputs, *plain, sections, convention, sites, constants = _tuples(
             json.loads(header)
         )
         return Image(
@@ -94,6 +108,8 @@ class Image(NamedTuple):
             sections=tuple(Section(*section) for section in sections),
             convention=convention and CallingConvention(*convention),
             host_sites=tuple(HostSite(HostCall(*call), *rest) for call, *rest in sites),
+            constants=constants,
+            data=data,
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import StringAttr
 
 from hloopt.analysis.dominance import reverse_postorder
+from hloopt.codegen.constants import Placeholders, is_large_constant
 from hloopt.codegen.spelling import (
     call_text,
     constant_text,
@@ -61,7 +62,8 @@ class Translator:
     """Spells the symbols of one program.
 
     A definition that is not `exported`, under the name given there, gets one that cannot hide a
-    function of libc. `in_pieces` makes it visible to the program's other objects.
+    function of libc. `in_pieces` makes it visible to the program's other objects, and leaves
+    large constants for the linker to find.
     """
 
     def __init__(
@@ -70,9 +72,10 @@ class Translator:
         target: Target,
         exported: Mapping[str, str],
         in_pieces: bool = False,
+        placeholders: Placeholders | None = None,
     ) -> None:
         self.symbols, self.target, self.exported = symbols, target, exported
-        self._in_pieces = in_pieces
+        self._in_pieces, self._placeholders = in_pieces, placeholders
         self._templates: dict[Form, str] = {}
         self._definitions: dict[str, Definition] = {}
 
@@ -127,16 +130,19 @@ class Translator:
         return "" if shared or name in self.exported else "internal "
 
     def define(self, name: str, op: Op) -> Definition:
-        if not is_defined(op):
+        if not is_defined(op) or (self._in_pieces and is_large_constant(op)):
             return Definition(self._declaration(name))
         if isinstance(op, llvm.Func):
             return _Body(self, op).definition(f"define {self.linkage(name)}{self._head(name, op)}")
         if not isinstance(op, llvm.Global):
             return Definition(instruction_text(op, str))
-        kind = self.linkage(name) + ("constant" if op.constant else "global")
+        if self._placeholders and op in self._placeholders:
+            value = self._placeholders.text(op)
+        else:
+            value = f"{'constant' if op.constant else 'global'} {initializer_text(op)}"
         alignment = op.alignment or size_and_alignment(op.global_type)[1]
         return Definition(
-            f"{self.reference(name)} = {kind} {initializer_text(op)}, align {alignment}"
+            f"{self.reference(name)} = {self.linkage(name)}{value}, align {alignment}"
         )
 
     def _head(self, name: str, op: llvm.Func) -> str:

@@ -3,6 +3,7 @@
 import re
 from binascii import unhexlify
 from collections.abc import Callable
+from io import BytesIO
 from typing import TypeVar
 
 from hloopt.core.attributes import BARE_NAME
@@ -113,9 +114,11 @@ class Scanner:
         if not self.text.startswith('"0x', at) or end < 0:
             raise self.expected('a string of hexadecimal digits such as "0x2A"')
         self.advance(end + 1)
-        starts = range(at + 3, end, 2 * CHUNK)
+        raw = BytesIO()  # It hands its bytes over without a copy, which `join` cannot.
         try:
-            return b"".join([unhexlify(self.text[i : min(i + 2 * CHUNK, end)]) for i in starts])
+            for start in range(at + 3, end, 2 * CHUNK):
+                raw.write(unhexlify(self.text[start : min(start + 2 * CHUNK, end)]))
+            return raw.getvalue()
         except ValueError:
             raise self.error("expected pairs of hexadecimal digits", at) from None
 

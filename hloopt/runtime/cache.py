@@ -8,13 +8,15 @@ from hashlib import sha256
 from pathlib import Path
 from threading import get_ident
 
-from hloopt.codegen.image import Image
+from hloopt.codegen.image import Image, aligned_bytes
 from hloopt.targets.target import host
 
 LIMIT = 512 << 20
 """Bytes on disk. Past this, the entries that were used longest ago go."""
 _SUFFIX = ".hloopt"
 _DIGEST_BYTES = sha256().digest_size
+_SIZE_BYTES = 8
+"""An entry is a digest, the size of the image's data, that data, and the rest of the image."""
 _TRIM_SECONDS = 60
 _TRIM_BYTES = 1 << 20
 
@@ -31,28 +33,34 @@ def fetch(key: str) -> Image | None:
     if (path := _path(key)) is None:
         return None
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            digest, size = file.read(_DIGEST_BYTES), int.from_bytes(file.read(_SIZE_BYTES))
+            if size > LIMIT:
+                return None
+            file.readinto(data := aligned_bytes(size))
+            payload = file.read()
     except OSError:
         return None
-    digest, payload = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
-    if digest != _digest(path, payload):
+    if digest != _digest(path, data, payload):
         return None
     with suppress(OSError):
         os.utime(path)
-    return Image.from_bytes(payload)
+    return Image.from_bytes(payload, data)
 
 
 def store(key: str, image: Image) -> None:
     """Readers see the whole entry or none, because it takes its name only once written."""
-    payload = image.to_bytes()
-    if (path := _path(key)) is None or len(payload) > LIMIT // 2:
+    data, payload = image.data, image.to_bytes()
+    if (path := _path(key)) is None or (size := len(data) + len(payload)) > LIMIT // 2:
         return
     partial = path.with_name(f"{os.getpid()}-{get_ident()}-{path.name}")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial.write_bytes(_digest(path, payload) + payload)
+        with partial.open("wb") as file:
+            head = _digest(path, data, payload) + len(data).to_bytes(_SIZE_BYTES)
+            file.writelines([head, data, payload])
         partial.replace(path)
-        if _is_due(path.parent / "trimmed") or len(payload) > _TRIM_BYTES:
+        if _is_due(path.parent / "trimmed") or size > _TRIM_BYTES:
             trim(path.parent)
     except OSError:
         with suppress(OSError):
@@ -79,8 +87,11 @@ def _is_due(stamp: Path) -> bool:
     return True
 
 
-def _digest(path: Path, payload: bytes) -> bytes:
-    return sha256(path.name.encode() + payload).digest()
+def _digest(path: Path, data: memoryview, payload: bytes) -> bytes:
+    digest = sha256(f"{path.name} {len(data)} ".encode())
+    digest.update(data)
+    digest.update(payload)
+    return digest.digest()
 
 
 def _path(key: str) -> Path | None:

@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
+import numpy as np
 from llvmlite import binding
 
 from hloopt.codegen.image import (
@@ -40,10 +41,10 @@ _dropped: list[list[Any]] = []
 
 
 class Library:
-    """It maps exported names to addresses. Its code lives as long as it does."""
+    """It maps exported names to addresses. Its code and constants live as long as it does."""
 
-    def __init__(self, code: Any, jit: Any) -> None:
-        self._holders = [code, jit]
+    def __init__(self, code: Any, jit: Any, data: memoryview) -> None:
+        self._holders, self._data = [code, jit], data
         weakref.finalize(self, _unload, self._holders).atexit = False
 
     def __getitem__(self, name: str) -> int:
@@ -87,12 +88,15 @@ def link(image: Image, imports: Mapping[str, int], exports: Iterable[str]) -> Li
         builder.add_object_img(code)
     for name, address in imports.items():
         builder.import_symbol(name, address)
+    start = np.frombuffer(image.data, np.uint8).ctypes.data
+    for name, offset in image.constants:
+        builder.import_symbol(name, start + offset)
     for name in exports:
         builder.export_symbol(name)
     try:
         with _linking:
             jit = _jit((number := next(_library_numbers)) // _LINKS_PER_JIT)
-            return Library(builder.link(jit, f"hloopt{number}"), jit)
+            return Library(builder.link(jit, f"hloopt{number}"), jit, image.data)
     except RuntimeError as error:
         raise Error(f"cannot link the program: {error}") from None
 

@@ -5,12 +5,13 @@
 # ///
 """A copy of a constant that only a contraction reads becomes the constant that it would make."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from hloopt.analysis.contraction import contraction_of
 from hloopt.analysis.strides import is_regular
 from hloopt.core import attributes
-from hloopt.core.affine import Expr
+from hloopt.core.affine import Expr, Map
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import arith, linalg, tensor
@@ -60,7 +61,12 @@ def _elements(value: Value) -> Any:
 def _packed(copy: linalg.Generic, source: Any) -> Any:
     import numpy as np
 
-    loops = np.indices(copy.loop_sizes(), sparse=True)
+    maps, sizes = (copy.indexing_maps[0], copy.indexing_maps[-1]), copy.loop_sizes()
+    result = np.zeros(copy.result.shape, attributes.numbers().dtype_of(copy.result.type))
+    if all(expr.is_linear for function in maps for expr in function.results):
+        _by_loops(result, maps[1], sizes)[...] = _by_loops(source, maps[0], sizes)
+        return result
+    loops = np.indices(sizes, sparse=True)
 
     def value(expr: Expr) -> Any:
         total: Any = expr.constant
@@ -69,7 +75,16 @@ def _packed(copy: linalg.Generic, source: Any) -> Any:
             total = total + term * factor
         return total
 
-    result = np.zeros(copy.result.shape, attributes.numbers().dtype_of(copy.result.type))
-    read, written = (tuple(map(value, copy.indexing_maps[side].results)) for side in (0, -1))
+    read, written = (tuple(map(value, function.results)) for function in maps)
     result[written] = source[read]
     return result
+
+
+def _by_loops(array: Any, function: Map, sizes: Sequence[int]) -> Any:
+    """A view with an axis for each loop. `as_strided` takes only the types that NumPy has."""
+    from numpy.lib.stride_tricks import as_strided
+
+    axes = [*zip(function.results, array.strides)]
+    strides = [sum(at.coefficient(loop) * step for at, step in axes) for loop in range(len(sizes))]
+    corner = array[(*(slice(at.constant, None) for at in function.results), ...)]
+    return as_strided(corner.view(f"V{array.itemsize}"), sizes, strides).view(array.dtype)
