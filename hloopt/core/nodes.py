@@ -156,16 +156,23 @@ class Op(ir.Operation, metaclass=PlainMeta):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        declared = [base for base in reversed(cls.__mro__) if base not in Op.__mro__]
-        members = {name: field for base in declared for name, field in vars(base).items()}
+        if "name" in vars(cls):
+            OP_CLASSES[cls.name] = cls
+        if len(cls.__bases__) == 1 and not any(
+            isinstance(member, Field) or isinstance(getattr(cls.__base__, name, None), Field)
+            for name, member in vars(cls).items()
+        ):
+            return  # It inherits the tables along with the fields.
+        members: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):
+            if base not in Op.__mro__:
+                members.update(vars(base))
         fields = [field for field in members.values() if isinstance(field, Field)]
         cls.operand_fields = groups = tuple(f for f in fields if isinstance(f, OperandGroup))
         cls.operand_positions = {group.name: i for i, group in enumerate(groups)}
         cls.fixed_prefix = next((i for i, g in enumerate(groups) if not g.least), len(groups))
         cls.property_fields = {f.key: f for f in fields if isinstance(f, Prop)}
         cls.region_names = tuple(f.name for f in fields if isinstance(f, Body))
-        if "name" in vars(cls):
-            OP_CLASSES[cls.name] = cls
 
     @classmethod
     def named_subclasses(cls) -> list[type[Self]]:

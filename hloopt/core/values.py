@@ -23,9 +23,13 @@ OpT = TypeVar("OpT", bound="Op")
 
 
 class PlainMeta(ABCMeta):
-    """`isinstance` without the detour through abstract base classes."""
+    """Plain classes below xDSL's abstract ones. `ABCMeta` is slow to make a class, and its
+    `issubclass` asks every subclass in turn."""
 
+    if not TYPE_CHECKING:
+        __new__ = type.__new__
     __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
 
 
 def alias(name: str) -> Any:

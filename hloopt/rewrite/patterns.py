@@ -221,9 +221,13 @@ class Is(Pattern):
         commutes = len(self.operands) == 2 and all(kind.commutative for kind in self.kinds)
         if commutes and self._demanding:
             orders.append(self.operands[::-1])
-        found: list[Pattern] = []
-        for order in orders:
-            for operands in product(*[pattern.variants() for pattern in order]):
-                found.append(variant := copy(self))
-                variant._set_operands(operands)
-        return found
+        return [
+            self if operands == self.operands else self._with_operands(operands)
+            for order in orders
+            for operands in product(*[pattern.variants() for pattern in order])
+        ]
+
+    def _with_operands(self, operands: Sequence[Pattern]) -> Is:
+        variant = copy(self)
+        variant._set_operands(operands)
+        return variant

@@ -27,7 +27,7 @@ class RuleCase(NamedTuple):
 class Rule:
     name: str
     family: str
-    doc: str
+    docstring: str
     example: str
     needs: Assumptions
     may_need: Assumptions
@@ -44,6 +44,10 @@ class Rule:
             return function
 
         return add
+
+    @property
+    def doc(self) -> str:
+        return cleandoc(self.docstring)
 
     @property
     def summary(self) -> str:
@@ -84,7 +88,7 @@ def rule(
     """
 
     def define(function: Callable[..., Outcome]) -> Rule:
-        family, doc = function.__module__.rpartition(".")[2], cleandoc(function.__doc__ or "")
+        family, doc = function.__module__.rpartition(".")[2], function.__doc__ or ""
         made = Rule(
             function.__name__, family, doc, example, needs, may_need, guarded, upward, builder
         )

@@ -1,26 +1,24 @@
 """The algebra: for each dialect a module of rules, or a package with a module for each family.
 
 An op meets the rules of its own dialect, in the order they are written, families by name. They
-are imported when the first such op is seen.
+are imported when the first such op is seen. A family that the package lists in `ROOTS`, with the
+classes of the ops that its rules start from, waits for the first of those.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
+from hloopt.core.nodes import Op
 from hloopt.rewrite import Rule
 
 
-def _modules_in(path: Any) -> list[str]:
-    return sorted(module.name for module in iter_modules(path) if module.name[0] != "_")
-
-
 @cache
-def _dialects() -> list[str]:
-    """StableHLO comes first, also because CHLO borrows from its families."""
-    return sorted(_modules_in(__path__), key=lambda dialect: dialect != "stablehlo")
+def _modules_in(package: str) -> list[str]:
+    modules = iter_modules(getattr(import_module(package), "__path__", []))
+    return sorted(module.name for module in modules if module.name[0] != "_")
 
 
 def rules_in(namespace: Mapping[str, Any]) -> list[Rule]:
@@ -28,14 +26,41 @@ def rules_in(namespace: Mapping[str, Any]) -> list[Rule]:
 
 
 @cache
-def rules_of(dialect: str) -> tuple[Rule, ...]:
-    if dialect not in _dialects():
+def _rules_in_module(name: str) -> list[Rule]:
+    return rules_in(vars(import_module(name)))
+
+
+def _load_rules(dialect: str, kind: type[Op] | None = None) -> Iterable[Rule]:
+    """A dialect's rules, without the families that have none for `kind`."""
+    if dialect not in _modules_in(__name__):
         return ()
-    root = import_module(f"{__name__}.{dialect}")
-    families = _modules_in(getattr(root, "__path__", []))
-    modules = [root, *(import_module(f"{root.__name__}.{family}") for family in families)]
-    return tuple(dict.fromkeys(rule for module in modules for rule in rules_in(vars(module))))
+    modules = [package := f"{__name__}.{dialect}"]
+    roots = getattr(import_module(package), "ROOTS", {})
+    for family in _modules_in(package):
+        if kind is None or issubclass(kind, roots.get(family, Op)):
+            modules.append(f"{package}.{family}")
+    return dict.fromkeys(rule for module in modules for rule in _rules_in_module(module))
+
+
+def rules_of(dialect: str) -> tuple[Rule, ...]:
+    return tuple(_load_rules(dialect))
+
+
+@cache
+def rules_for(kind: type[Op]) -> tuple[Rule, ...]:
+    """Those that can start from an op of this class."""
+    rules = _load_rules(kind.name.partition(".")[0], kind)
+    return tuple(
+        {
+            rule: None
+            for rule in rules
+            for case in rule.cases
+            if issubclass(kind, case.pattern.kinds)
+        }
+    )
 
 
 def all_rules() -> list[Rule]:
-    return list(dict.fromkeys(rule for dialect in _dialects() for rule in rules_of(dialect)))
+    """StableHLO comes first, also because CHLO borrows from its families."""
+    dialects = sorted(_modules_in(__name__), key=lambda dialect: dialect != "stablehlo")
+    return list(dict.fromkeys(rule for dialect in dialects for rule in rules_of(dialect)))

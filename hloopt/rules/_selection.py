@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hloopt.core.nodes import Op
 from hloopt.errors import Error, did_you_mean
 from hloopt.rewrite import Rule
-from hloopt.rules import all_rules, rules_in, rules_of
+from hloopt.rules import all_rules, rules_for, rules_in
 
 
 class Selection:
@@ -23,7 +23,7 @@ class Selection:
                     )
 
     def for_kind(self, kind: type[Op]) -> list[Rule]:
-        rules = [*self._loaded, *rules_of(kind.name.partition(".")[0])]
+        rules = [*self._loaded, *rules_for(kind)]
         if self._only:
             rules = [rule for rule in rules if _names(rule) & self._only]
         if self._disable:
