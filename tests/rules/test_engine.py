@@ -60,7 +60,7 @@ def calls_made(shape, length):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_work_is_linear(shape):
-    calls_made(shape, 2)
+    calls_made(shape, 120)  # So that neither count includes filling a cache.
     assert calls_made(shape, 120) < 5 * calls_made(shape, 30)
 
 
