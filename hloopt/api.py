@@ -106,9 +106,11 @@ def _compiled(
     callbacks: tuple[Callback, ...],
 ) -> Kernel:
     from hloopt import runtime
+    from hloopt.core.process import room_to_work
     from hloopt.pipeline.completion import complete
     from hloopt.pipeline.fingerprint import fingerprint
     from hloopt.pipeline.planner import Planner
+    from hloopt.runtime.linker import building_support
 
     planner = Planner()
     plan = complete(planner.plan(flags), planner)
@@ -117,11 +119,10 @@ def _compiled(
         source = Source("<input>", text)
         if kernel := runtime.cached(key, threads=threads, callbacks=callbacks, source=source):
             return kernel
-    from hloopt.analysis.signature import entry_function
-    from hloopt.driver.execute import execute, load
-    from hloopt.formats.text import room_to_work
+    with building_support(), room_to_work():
+        from hloopt.analysis.signature import entry_function
+        from hloopt.driver.execute import execute, load
 
-    with room_to_work():
         module = load(text)
         entry_function(module, entry)  # A misspelt name should not wait for the passes.
         execute(plan, module, list(_observers(switches)))

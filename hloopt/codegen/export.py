@@ -9,11 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hloopt.analysis.symbols import symbol_table
-from hloopt.codegen import backend, interface
+from hloopt.codegen import backend, float_state, interface
 from hloopt.codegen.constants import Placeholders
 from hloopt.codegen.host_calls import refuse_host_functions
 from hloopt.codegen.image import OPENMP_CALLS, Image, Slot
-from hloopt.codegen.runtime_library import float_state
 from hloopt.codegen.translation import Translator, is_defined
 from hloopt.conversion.to_llvm.code import Unit
 from hloopt.core.nodes import Op
@@ -21,6 +20,7 @@ from hloopt.core.process import room_to_work
 from hloopt.dialects import llvm
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
+from hloopt.targets.cpus import DEFAULT_FLOAT_STATES
 from hloopt.targets.target import host, recorded_target
 
 _C_TYPES = {"float32": "float", "float64": "double", "bool": "bool"}
@@ -33,7 +33,7 @@ def emit(module: Module, form: str, opt_level: int) -> bytes:
         symbols = unit.symbols
         public = [name for name, op in symbols.items() if _is_public(op)]
         exported = _c_names(module) if form == "shared" else {name: name for name in public}
-        if target.architecture in float_state.DEFAULTS:
+        if target.architecture in DEFAULT_FLOAT_STATES:
             float_state.isolate(unit, _called_from_outside(module), target)
         placeholders = Placeholders(symbols.values())
         text = Translator(symbols, target, exported, placeholders=placeholders).module_text(symbols)

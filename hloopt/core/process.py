@@ -12,6 +12,8 @@ from hloopt.core.machine import default_float_state
 
 _FRAMES = 40_000
 """Twenty for each level of the deepest nesting that the reader allows."""
+_MOST_PROMOTED = 500_000
+"""Garbage among these objects waits for a full collection, and may hold tens of megabytes."""
 
 
 class _ForkGate:
@@ -94,6 +96,22 @@ class _RecursionLimit:
             self._restore()
 
 
+class _Survivors:
+    """Most of what a process's first compilations allocate is modules, classes and tables, which
+    stay. The collector would go through them once for each of its generations."""
+
+    def __init__(self) -> None:
+        self._allowance = _MOST_PROMOTED
+
+    def promote(self) -> None:
+        """Move all objects to the oldest generation without looking at them."""
+        self._allowance -= gc.get_count()[0]
+        if self._allowance > 0 and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
+
+
+_survivors = _Survivors()
 _gate, _limit, _turn = _ForkGate(), _RecursionLimit(), RLock()
 delaying_forks = _gate.entered
 
@@ -127,4 +145,5 @@ def room_to_work() -> Iterator[None]:
             yield
         finally:
             if collecting:
+                _survivors.promote()
                 gc.enable()

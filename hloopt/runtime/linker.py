@@ -4,8 +4,8 @@ import ctypes
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -26,6 +26,7 @@ from hloopt.core.process import delaying_forks
 from hloopt.errors import Error
 from hloopt.runtime import cache as disk
 from hloopt.runtime import output, runner_library
+from hloopt.targets.target import host
 
 _GUARDS = (ATTENTION, POLL, RESERVE_STACK, CALL_HOST)
 _FOR_PYTHON = ["run_on_arrays", "release_all", "initialize", "reset", "use_openmp"]
@@ -111,7 +112,7 @@ def _defines(library: ctypes.CDLL, name: str) -> bool:
 @delaying_forks()
 def support() -> Library:
     """The runtime's own native code. The process has one copy, and so one thread pool."""
-    image = _support_image()  # Outside the lock, because building it waits for a turn.
+    image = _support_image()
     with _linking:
         if not _support:
             routines = [*OPENMP_CALLS.values(), *LIBC_CALLS.values(), *_GUARDS]
@@ -126,10 +127,29 @@ def support() -> Library:
 @cache
 def _support_image() -> Image:
     if (image := disk.fetch("support")) is None:
-        from hloopt.codegen import runtime_library
+        from hloopt.codegen import backend, runtime_library
 
-        disk.store("support", image := Image([runtime_library.machine_code()]))
+        code = backend.generate(runtime_library.module_text(), host(), opt_level=0)
+        disk.store("support", image := Image([code]))
     return image
+
+
+@contextmanager
+def building_support() -> Iterator[None]:
+    """Meanwhile another thread gets the runtime's own code ready. Use it while forks wait."""
+
+    def build() -> None:
+        with suppress(Exception):  # `support` tries again, and reports it.
+            _support_image()
+
+    if _support:
+        yield
+        return
+    (thread := threading.Thread(target=build)).start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 @cache

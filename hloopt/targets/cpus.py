@@ -59,3 +59,6 @@ CPUS = {
         vectors=Vectors(bits=128, registers=32, always_fma=True),
     ),
 }
+
+DEFAULT_FLOAT_STATES = {"x86_64": 0x1F80, "aarch64": 0}
+"""MXCSR or FPCR, set to round to nearest, to keep subnormals and to trap nothing."""

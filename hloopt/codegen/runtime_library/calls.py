@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from hloopt.codegen.runtime_library import float_state, system
+from hloopt.codegen.runtime_library import system
 from hloopt.codegen.runtime_library.records import (
     CallState,
     Team,
@@ -11,17 +11,14 @@ from hloopt.codegen.runtime_library.records import (
     this_member,
     this_process,
 )
-from hloopt.codegen.runtime_library.routines import Cell, Routine, Word, routine, succeeded
-from hloopt.emit import Term
+from hloopt.codegen.runtime_library.registers import Register, Word
+from hloopt.codegen.runtime_library.routines import Cell, Routine, routine, succeeded
+from hloopt.targets.cpus import DEFAULT_FLOAT_STATES
 from hloopt.targets.target import host
 
 
-def _text(r: Routine, text: str) -> Term:
-    return r.address(r.unit.text(text))
-
-
 @routine
-def attempt(r: Routine, member_at: Term) -> None:
+def attempt(r: Routine, member_at: Register) -> None:
     """It keeps nothing in registers that a jump back to it could spoil."""
     member = TeamMember(r, member_at)
     with r.when(succeeded(r.call("_setjmp", member.way_out.address))):
@@ -30,15 +27,14 @@ def attempt(r: Routine, member_at: Term) -> None:
 
 
 @routine
-def work(r: Routine, team: Term, index: Term, threads: Term) -> None:
+def work(r: Routine, team: Register, index: Register, threads: Register) -> None:
     """Do one thread's part. All of a program's code runs under this."""
     member, outer, key = TeamMember(r), this_member(r), this_process(r).member_key.get()
     member.fill(team=team, index=index, emptied=0, threads=threads)
     r.call("pthread_setspecific", key, member.address)
-    swap = float_state.define_swap(r.unit, host())
-    callers = r.call(swap, float_state.DEFAULTS[host().architecture])
+    callers = r.call("hloopt_swap_float_state", DEFAULT_FLOAT_STATES[host().architecture])
     r.call("hloopt_attempt", member.address)
-    r.call(swap, callers)
+    r.call("hloopt_swap_float_state", callers)
     r.call("pthread_setspecific", key, outer.address)
 
 
@@ -46,28 +42,28 @@ def work(r: Routine, team: Term, index: Term, threads: Term) -> None:
 
 
 @routine
-def stop(r: Routine, call_at: Term, message: Term) -> None:
+def stop(r: Routine, call_at: Register, message: Register) -> None:
     """Make each of a call's threads leave at its next poll. The first message counts."""
     with r.when(CallState(r, call_at).failure.change(0, message)):
         this_process(r).attention.add(1)
 
 
 @routine
-def fail(r: Routine, message: Term) -> None:
+def fail(r: Routine, message: Register) -> None:
     """Stop the call, and leave this thread's part of it. It stands in for `__assert_fail`."""
     r.call("hloopt_stop", this_call(r).address, message)
     r.call("_longjmp", this_member(r).way_out.address, 1)
 
 
 @routine
-def handle_interrupt(r: Routine, call_at: Term) -> None:
+def handle_interrupt(r: Routine, call_at: Register) -> None:
     """On the caller's thread, let it decide what a Ctrl-C means."""
     handler = CallState(r, call_at).on_interrupt.get()
     mine = handler.ne(0) & system.is_watching(r)
     with r.when(r.choose(mine, lambda: r.call("hloopt_take_interrupt")).ne(0)):
         r.call("hloopt_stop_watching")
         with r.when(~succeeded(r.call(handler))):
-            r.call("hloopt_stop", call_at, _text(r, "interrupted"))
+            r.call("hloopt_stop", call_at, r.text("interrupted"))
         r.call("hloopt_start_watching")
 
 
@@ -84,10 +80,10 @@ def poll_if_asked(r: Routine) -> None:
         r.call("hloopt_poll")
 
 
-def wait_for_threads(r: Routine, call_at: Term, busy: Callable[[], Term]) -> None:
+def wait_for_threads(r: Routine, call_at: Register, busy: Callable[[], Register]) -> None:
     """Those that are waited for may never end unless this one hears Ctrl-C."""
 
-    def still_busy() -> Term:
+    def still_busy() -> Register:
         with r.when(this_process(r).interrupted.get().ne(0)):
             r.call("hloopt_handle_interrupt", call_at)
         return busy()
@@ -96,22 +92,22 @@ def wait_for_threads(r: Routine, call_at: Term, busy: Callable[[], Term]) -> Non
 
 
 @routine
-def reserve_stack(r: Routine, count: Term, width: Term) -> None:
+def reserve_stack(r: Routine, count: Register, width: Register) -> None:
     """It polls too, since a recursion can be long without being deep."""
     spare = r.call("hloopt_stack_left") - this_call(r).headroom.get()
     with r.when(spare < 0):
-        r.call("hloopt_fail", _text(r, "out of stack: the program recurses too deeply"))
+        r.call("hloopt_fail", r.text("out of stack: the program recurses too deeply"))
     with r.when(r.choose(count.ne(0), lambda: (count < 0) | (count > spare / width))):
-        r.call("hloopt_fail", _text(r, "out of stack: an alloca is too large"))
+        r.call("hloopt_fail", r.text("out of stack: an alloca is too large"))
     poll_if_asked(r)
 
 
 @routine
-def call_host(r: Routine, host: Term, number: Term, table: Term) -> None:
+def call_host(r: Routine, host: Register, number: Register, table: Register) -> None:
     """Python may wait for long, so meanwhile Ctrl-C is its own. `host` ends by setting the failure;
     only an interrupt can keep it from that."""
     poll_if_asked(r)
-    (failure := Cell(r, r.stack(8))).set(_text(r, "interrupted"))
+    (failure := Cell(r, r.stack(8))).set(r.text("interrupted"))
     with r.when(watching := system.is_watching(r)):
         r.call("hloopt_stop_watching")
     r.call(host, number, table, failure.address)
@@ -125,7 +121,7 @@ def call_host(r: Routine, host: Term, number: Term, table: Term) -> None:
 
 
 @routine
-def run_here(r: Routine, call_at: Term) -> None:
+def run_here(r: Routine, call_at: Register) -> None:
     call, team = CallState(r, call_at), Team(r)
     team.fill(function=call.function.get(), data=call.table.address, call=call_at)
     r.call("hloopt_work", team.address, 0, call.threads.get())
@@ -133,25 +129,25 @@ def run_here(r: Routine, call_at: Term) -> None:
 
 
 @routine
-def run_on_new_thread(r: Routine, call_at: Term) -> None:
+def run_on_new_thread(r: Routine, call_at: Register) -> None:
     call = CallState(r, call_at)
     stack = call.stack.get() + (1 << 20)  # The system keeps thread-local variables there too.
     thread = r.call("hloopt_start_thread", r.address("hloopt_run_here"), call_at, stack)
 
-    def sleep(microseconds: Term) -> Sequence[Word]:
+    def sleep(microseconds: Register) -> Sequence[Word]:
         r.call("usleep", microseconds)
         r.call("hloopt_handle_interrupt", call_at)
         return [(microseconds + 10).min(1000)]
 
     with r.when(thread.eq(0)):
-        r.call("hloopt_stop", call_at, _text(r, "out of memory for the program's stack"))
+        r.call("hloopt_stop", call_at, r.text("out of memory for the program's stack"))
     with r.when(thread.ne(0)):
         r.repeat([10], lambda _: system.is_watching(r) & call.finished.get().eq(0), sleep)
         r.call("pthread_join", thread, 0)
 
 
 @routine
-def run(r: Routine, call_at: Term) -> Word:
+def run(r: Routine, call_at: Register) -> Word:
     """Run a program, on any thread. Returns the message of its failure, or null."""
     call = CallState(r, call_at)
     with r.when(interruptible := call.on_interrupt.get().ne(0)):
@@ -170,10 +166,10 @@ def run(r: Routine, call_at: Term) -> Word:
 
 
 @routine
-def run_on_arrays(r: Routine, call_at: Term, count: Term) -> Word:
+def run_on_arrays(r: Routine, call_at: Register, count: Register) -> Word:
     """Like `run`, for a table that holds NumPy's objects in place of their data."""
 
-    def find_data(position: Term) -> None:
+    def find_data(position: Register) -> None:
         # In NumPy's C interface, an array's data pointer is the first field after Python's own.
         entry = Cell(r, CallState(r, call_at).table.address + position * 8)
         entry.set(Cell(r, entry.get() + object.__basicsize__).get())

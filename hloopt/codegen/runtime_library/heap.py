@@ -3,16 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from hloopt.codegen.runtime_library.records import this_call
+from hloopt.codegen.runtime_library.registers import Register, Word
 from hloopt.codegen.runtime_library.routines import (
     Cell,
     Record,
     RecordField,
     Routine,
-    Word,
     routine,
 )
 from hloopt.codegen.runtime_library.system import wait_while
-from hloopt.emit import Term
 
 
 class Allocation(Record):
@@ -31,14 +30,14 @@ def _with_blocks(r: Routine, edit: Callable[[Cell], None]) -> None:
     call.lock.set(0)
 
 
-def _point(r: Routine, link: Cell, block: Term) -> None:
+def _point(r: Routine, link: Cell, block: Register) -> None:
     link.set(block)
     with r.when(block.ne(0)):
         Allocation(r, block).link.set(link.address)
 
 
 @routine
-def allocate(r: Routine, alignment: Term, size: Term) -> Word:
+def allocate(r: Routine, alignment: Register, size: Register) -> Word:
     """It stands in for `aligned_alloc`."""
     room = alignment.max(64)
     start = r.choose(size >= 0, lambda: r.call("aligned_alloc", alignment, size + room))
@@ -55,13 +54,13 @@ def allocate(r: Routine, alignment: Term, size: Term) -> Word:
 
 
 @routine
-def allocate_plain(r: Routine, size: Term) -> Word:
+def allocate_plain(r: Routine, size: Register) -> Word:
     """It stands in for `malloc`."""
     return r.call("hloopt_allocate", 64, (size < 0).select(size, size + 63 & -64))
 
 
 @routine
-def release(r: Routine, memory: Term) -> None:
+def release(r: Routine, memory: Register) -> None:
     """It stands in for `free`."""
     block = Allocation(r, memory - Allocation.SIZE)
     with r.when(memory.ne(0)):
@@ -70,8 +69,8 @@ def release(r: Routine, memory: Term) -> None:
 
 
 @routine
-def release_all(r: Routine, first: Term) -> None:
-    def step(at: Term) -> Sequence[Word]:
+def release_all(r: Routine, first: Register) -> None:
+    def step(at: Register) -> Sequence[Word]:
         following = Allocation(r, at).following.get()
         r.call("free", Allocation(r, at).start.get())
         return [following]

@@ -16,10 +16,9 @@ from hloopt.codegen.runtime_library.records import (
     this_member,
     this_process,
 )
-from hloopt.codegen.runtime_library.routines import Cell, Routine, Word, routine
+from hloopt.codegen.runtime_library.registers import I32, I64, Register, Word
+from hloopt.codegen.runtime_library.routines import Cell, Routine, routine
 from hloopt.codegen.runtime_library.system import SPINS, YIELDS, pause
-from hloopt.core.types import i32, i64
-from hloopt.emit import Term
 
 _UNITS = 64
 """The most units in one thread's share."""
@@ -30,17 +29,17 @@ _LOW = (1 << 32) - 1
 
 
 @routine
-def serve(r: Routine, index: Term) -> None:
+def serve(r: Routine, index: Register) -> None:
     pool = this_process(r)
 
-    def sleep(gate: Term) -> None:
+    def sleep(gate: Register) -> None:
         r.call("pthread_mutex_lock", pool.mutex.address)
         pool.asleep.add(1)
         with r.when((pool.gate.get() >> 32).eq(gate >> 32)):
             r.call("pthread_cond_wait", pool.wake_up.address, pool.mutex.address)
         r.call("pthread_mutex_unlock", pool.mutex.address)
 
-    def step(done: Term, idle: Term) -> Sequence[Word]:
+    def step(done: Register, idle: Register) -> Sequence[Word]:
         gate = pool.gate.get()
         wanted = (gate >> 32).ne(done) & (index < (gate >> 16 & 0xFFFF))
         joined = r.choose(wanted, lambda: pool.gate.change(gate, gate + 1))
@@ -58,13 +57,13 @@ def serve(r: Routine, index: Term) -> None:
 
 
 @routine
-def start_workers(r: Routine, wanted: Term) -> Word:
+def start_workers(r: Routine, wanted: Register) -> Word:
     """Until there are this many, or the system refuses. Returns their number."""
     pool = this_process(r)
 
-    def start(count: Term, _: Term) -> Sequence[Word]:
+    def start(count: Register, _: Register) -> Sequence[Word]:
         thread = r.call("hloopt_start_thread", r.address("hloopt_serve"), count + 1, WORKER_STACK)
-        count = count + thread.ne(0).to(i64)
+        count = count + thread.ne(0).to(I64)
         pool.workers.set(count)
         return [count, thread.ne(0).select(wanted, count)]
 
@@ -90,7 +89,7 @@ def initialize(r: Routine) -> None:
 
 
 @routine
-def run_on_workers(r: Routine, team_at: Term) -> None:
+def run_on_workers(r: Routine, team_at: Register) -> None:
     pool, team = this_process(r), Team(r, team_at)
     size = team.size.get()
     pool.team.set(team_at)
@@ -110,15 +109,15 @@ def run_on_workers(r: Routine, team_at: Term) -> None:
 
 
 @routine
-def use_openmp(r: Routine, parallel: Term, thread_number: Term) -> None:
+def use_openmp(r: Routine, parallel: Register, thread_number: Register) -> None:
     this_process(r).fill(openmp_thread_number=thread_number, openmp_parallel=parallel)
 
 
 @routine
-def join_from_openmp(r: Routine, team_at: Term) -> None:
+def join_from_openmp(r: Routine, team_at: Register) -> None:
     """A thread whose stack is too small leaves its share to the others."""
     team = Team(r, team_at)
-    index = r.call(this_process(r).openmp_thread_number.get()).to(i32).to(i64)
+    index = r.call(this_process(r).openmp_thread_number.get()).to(I32).to(I64)
     team.active.add(1)
     with r.when(
         index.eq(0) | (r.call("hloopt_stack_left") >= CallState(r, team.call.get()).stack.get())
@@ -134,7 +133,13 @@ def join_from_openmp(r: Routine, team_at: Term) -> None:
 
 @routine
 def start_loop(
-    r: Routine, function: Term, data: Term, _: Term, start: Term, end: Term, step: Term
+    r: Routine,
+    function: Register,
+    data: Register,
+    _: Register,
+    start: Register,
+    end: Register,
+    step: Register,
 ) -> None:
     pool, call, team = this_process(r), this_call(r), Team(r)
     count = ((end - start + step - 1) / step).max(1)
@@ -161,21 +166,21 @@ def start_loop(
 
 
 @routine
-def next_run(r: Routine, first_at: Term, end_at: Term) -> Word:
+def next_run(r: Routine, first_at: Register, end_at: Register) -> Word:
     """Claim one unit. Returns whether any was left."""
     poll_if_asked(r)
     member = this_member(r)
     team, index = Team(r, member.team.get()), member.index.get()
     size = team.size.get()
 
-    def claim(emptied: Term, _: Term) -> Sequence[Word]:
+    def claim(emptied: Register, _: Register) -> Sequence[Word]:
         other = index + emptied
         share, own = team.share((other < size).select(other, other - size)), emptied.eq(0)
         units = share.get()
         front, back = units & _LOW, units >> 32
         fewer = own.select(units + 1, units - (1 << 32))
         won = r.choose(front < back, lambda: share.change(units, fewer))
-        return [emptied + (front >= back).to(i64), won.select(own.select(front, back - 1), -1)]
+        return [emptied + (front >= back).to(I64), won.select(own.select(front, back - 1), -1)]
 
     state: list[Word] = [member.emptied.get(), -1]
     emptied, unit = r.repeat(state, lambda emptied, unit: (emptied < size) & (unit < 0), claim)
@@ -183,7 +188,7 @@ def next_run(r: Routine, first_at: Term, end_at: Term) -> Word:
     first, end = team.start.get() + unit * team.stride.get(), team.end.get()
     Cell(r, first_at).set(first)
     Cell(r, end_at).set((first + team.stride.get()).min(end))
-    return ((unit >= 0) & (first < end)).to(i64)
+    return ((unit >= 0) & (first < end)).to(I64)
 
 
 @routine

@@ -1,6 +1,8 @@
 """The memory that the runtime's routines share."""
 
-from hloopt.codegen.runtime_library.routines import Cell, Record, RecordField, Routine, Word
+from hloopt.codegen.image import ATTENTION
+from hloopt.codegen.runtime_library.registers import Word
+from hloopt.codegen.runtime_library.routines import Cell, Record, RecordField, Routine
 from hloopt.core.machine import MOST_THREADS
 
 LINE = 128
@@ -78,7 +80,7 @@ class Team(Record):
     """For each thread, the end of its units << 32, and their start."""
 
     def share(self, index: Word) -> Cell:
-        return Cell(self.r, self.shares.address + self.r.word(index) * LINE)
+        return Cell(self.r, self.shares.address + index * LINE)
 
 
 class TeamMember(Record):
@@ -95,7 +97,8 @@ class TeamMember(Record):
 
 
 def this_process(r: Routine) -> Process:
-    return Process(r, r.address("process"))
+    """Its symbol has the name of its first word."""
+    return Process(r, r.address(ATTENTION))
 
 
 def this_member(r: Routine) -> TeamMember:

@@ -1,18 +1,14 @@
-"""A small language for the native code of the runtime itself: words, records and atomics."""
+"""A small language for the native code of the runtime itself: words, records and atomics.
+
+It writes LLVM's text directly. Every cold start builds this code, and to take it through the IR
+would cost several times as much as a small program's own passes.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
 
-from hloopt.conversion.to_llvm.code import Unit
-from hloopt.core.nodes import Block, Region, Value
-from hloopt.core.types import Type, i8, i32, i64
-from hloopt.dialects import func, llvm, scf
-from hloopt.emit import Builder, Term
-
-Word = Term | int
-"""Every integer and address is an i64. 64-bit calling conventions pass them all alike."""
+from hloopt.codegen.runtime_library.registers import I1, I32, I64, Function, Register, Word
+from hloopt.core.attributes import quote
 
 ROUTINES: dict[str, Callable[..., Word | None]] = {}
 
@@ -23,88 +19,106 @@ def routine(body: Callable[..., Word | None]) -> Callable[..., Word | None]:
     return body
 
 
-def succeeded(status: Term) -> Term:
+def succeeded(status: Register) -> Register:
     """Whether a C function returned the `int` zero."""
-    return status.to(i32).eq(0)
+    return status.to(I32).eq(0)
 
 
-class Routine:
+class Routine(Function):
     """One exported function being written. Its parameters are words."""
 
-    def __init__(self, unit: Unit, name: str, parameters: int) -> None:
-        self.unit, self.name = unit, name
-        self.b = Builder(Block([i64] * parameters))
-        self.body = self.b.block
-        self.args = [Term(self.b, value) for value in self.body.args]
+    def __init__(self, symbols: dict[str, str], name: str, parameters: int) -> None:
+        """`symbols` has the text of each of the module's, and gets those that this one needs."""
+        super().__init__()
+        self._symbols, self._name = symbols, name
+        self.args = [Register(self, I64, f"%a{position}") for position in range(parameters)]
+        self._start("entry")
 
     def finish(self, result: Word | None) -> None:
-        self.b.add(func.Return.build([self.word(0 if result is None else result).value]))
-        self.unit.add(self.name, func.Func.define(self.name, self.body, private=False))
+        head = f"define i64 @{self._name}({', '.join(arg.typed for arg in self.args)}) nounwind {{"
+        self._symbols[self._name] = "\n".join([head, *self.lines, f"ret i64 {result or 0}", "}"])
 
-    def word(self, word: Word) -> Term:
-        return word if isinstance(word, Term) else Term(self.b, self.b.constant(word, i64))
+    def pointer(self, address: Word) -> Register:
+        return self.instruction("ptr", f"inttoptr i64 {address} to ptr")
 
-    def _cast(self, name: str, value: Value, type_: Type) -> Value:
-        return self.b(llvm.INSTRUCTIONS[name], value, to=type_)
+    def address(self, symbol: str) -> Register:
+        return self._number(f"@{symbol}")
 
-    def pointer(self, address: Word) -> Value:
-        return self._cast("inttoptr", self.word(address).value, llvm.ptr)
+    def _number(self, pointer: Register | str) -> Register:
+        return self.instruction(I64, f"ptrtoint ptr {pointer} to i64")
 
-    def address(self, symbol: str) -> Term:
-        return self._number(self.b(llvm.AddressOf, global_name=symbol))
+    def text(self, text: str) -> Register:
+        """The address of a C string."""
+        name, type_ = quote(f"text {text}"), f"[{len(text.encode()) + 1} x i8]"
+        self._symbols[name] = f"@{name} = private constant {type_} c{quote(text + chr(0))}"
+        return self.address(name)
 
-    def _number(self, pointer: Value) -> Term:
-        return Term(self.b, self._cast("ptrtoint", pointer, i64))
-
-    def stack(self, size: Word) -> Term:
+    def stack(self, size: Word) -> Register:
         """Bytes that start on a cache line."""
-        return self._number(self.b(llvm.Alloca, self.word(size).value, elem_type=i8, alignment=64))
+        return self._number(self.instruction("ptr", f"alloca i8, i64 {size}, align 64"))
 
-    def call(self, function: str | Term, *args: Word) -> Term:
+    def call(self, function: str | Register, *args: Word) -> Register:
         """Another routine, a function of libc, or the code at an address."""
-        values = [self.word(arg).value for arg in args]
-        fields: dict[str, Any] = {"op_bundle_sizes": (), "to": i64}
-        if isinstance(function, Term):
-            values.insert(0, self.pointer(function))
-        elif function.startswith("hloopt_"):
-            fields["callee"] = function
-        else:
-            fields["callee"] = self.unit.external(function, [i64] * len(args), [i64])
-        return Term(self.b, self.b(llvm.Call, values, **fields))
+        if isinstance(function, str) and not function.startswith("hloopt_"):
+            self._symbols[function] = f"declare i64 @{function}({', '.join([I64] * len(args))})"
+        callee = f"@{function}" if isinstance(function, str) else self.pointer(function)
+        given = ", ".join([f"i64 {arg}" for arg in args])
+        return self.instruction(I64, f"call i64 {callee}({given})")
+
+    def intrinsic(self, name: str, *typed_args: str) -> None:
+        """Call one of LLVM's that has no result."""
+        self.lines.append(f"call void @llvm.{name}({', '.join(typed_args)})")
+
+    def _start(self, label: str) -> None:
+        self.lines.append(f"{label}:")
+        self._block = label
+
+    def _jump(self, label: str) -> None:
+        self.lines.append(f"br label %{label}")
+
+    def _branch(self, condition: Register) -> str:
+        """Go on where the condition holds. Returns the label for where it does not."""
+        then, after = f"then{len(self.lines)}", f"after{len(self.lines)}"
+        self.lines.append(f"br {condition.typed}, label %{then}, label %{after}")
+        self._start(then)
+        return after
 
     @contextmanager
-    def when(self, condition: Term) -> Iterator[None]:
-        with self.b.inside(Block()) as block:
-            yield
-            self.b.add(scf.Yield.build())
-        self.b.add(scf.If.build(condition.value, regions=[Region(block), Region()]))
+    def when(self, condition: Register) -> Iterator[None]:
+        after = self._branch(condition)
+        yield
+        self._jump(after)
+        self._start(after)
 
-    def choose(self, condition: Term, then: Callable[[], Term]) -> Term:
+    def choose(self, condition: Register, then: Callable[[], Register]) -> Register:
         """`condition and then()`: zero or false unless the condition holds."""
-        outcome = cache(then)
-        arms = lambda: [outcome().value], lambda: [outcome().like(0).value]
-        return Term(self.b, self.b.choose(condition.value, *arms)[0])
+        before = self._block
+        with self.when(condition):
+            outcome = then()
+            edges = f"[{outcome}, %{self._block}], [0, %{before}]"
+        return self.instruction(outcome.type, f"phi {outcome.type} {edges}")
 
     def repeat(
         self,
         initial: Sequence[Word],
-        condition: Callable[..., Term],
+        condition: Callable[..., Register],
         step: Callable[..., Sequence[Word]],
-    ) -> list[Term]:
+    ) -> list[Register]:
         """`while condition(*state): state = step(*state)`."""
+        before, loop = self._block, f"loop{len(self.lines)}"
+        self._jump(loop)
+        self._start(loop)
+        first_phi = len(self.lines)
+        state = [self.instruction(I64, f"phi i64 [{word}, %{before}]") for word in initial]
+        after = self._branch(condition(*state))
+        for line, word in enumerate(step(*state), first_phi):
+            self.lines[line] += f", [{word}, %{self._block}]"
+        self._jump(loop)
+        self._start(after)
+        return state
 
-        def terms(values: Sequence[Value]) -> list[Term]:
-            return [Term(self.b, value) for value in values]
-
-        final = self.b.repeat(
-            [self.word(word).value for word in initial],
-            lambda state: condition(*terms(state)).value,
-            lambda state: [self.word(word).value for word in step(*terms(state))],
-        )
-        return terms(final)
-
-    def each(self, count: Term, body: Callable[[Term], object]) -> None:
-        def step(position: Term) -> list[Term]:
+    def each(self, count: Register, body: Callable[[Register], object]) -> None:
+        def step(position: Register) -> list[Register]:
             body(position)
             return [position + 1]
 
@@ -114,28 +128,27 @@ class Routine:
 class Cell:
     """A word of memory that threads may share."""
 
-    def __init__(self, routine: Routine, address: Term) -> None:
+    def __init__(self, routine: Routine, address: Register) -> None:
         self.r, self.address = routine, address
 
-    def _atomic(self, kind: Any, *words: Word, **fields: Any) -> Value:
-        values = [self.r.word(word).value for word in words]
-        return self.r.b(kind, self.r.pointer(self.address), *values, **fields)
+    @property
+    def _pointer(self) -> str:
+        return self.r.pointer(self.address).typed
 
-    def get(self) -> Term:
-        return Term(self.r.b, self._atomic(llvm.Load, to=i64, ordering="seq_cst", alignment=8))
+    def get(self) -> Register:
+        return self.r.instruction(I64, f"load atomic i64, {self._pointer} seq_cst, align 8")
 
     def set(self, word: Word) -> None:
-        operands = self.r.word(word).value, self.r.pointer(self.address)
-        self.r.b.add(llvm.Store.build(*operands, ordering="release", alignment=8))
+        self.r.lines.append(f"store atomic i64 {word}, {self._pointer} release, align 8")
 
     def add(self, word: Word) -> None:
-        self._atomic(llvm.AtomicRMW, word, bin_op="add", ordering="seq_cst")
+        self.r.instruction(I64, f"atomicrmw add {self._pointer}, i64 {word} seq_cst")
 
-    def change(self, old: Word, new: Word) -> Term:
+    def change(self, old: Word, new: Word) -> Register:
         """Set it if it is still `old`. Returns whether it was."""
-        orders = {"success_ordering": "seq_cst", "failure_ordering": "seq_cst"}
-        pair = self._atomic(llvm.CmpXchg, old, new, **orders)
-        return Term(self.r.b, self.r.b(llvm.ExtractValue, pair, position=(1,)))
+        exchange = f"cmpxchg {self._pointer}, i64 {old}, i64 {new} seq_cst seq_cst"
+        pair = self.r.instruction("{i64, i1}", exchange)
+        return self.r.instruction(I1, f"extractvalue {pair.typed}, 1")
 
 
 class RecordField:
@@ -149,13 +162,13 @@ class RecordField:
         owner.SIZE += self.size
 
     def __get__(self, record: "Record", owner: object = None) -> Cell:
-        return Cell(record.r, record.address + self.offset)
+        return Cell(record.r, record.address + self.offset if self.offset else record.address)
 
 
 class Record:
     SIZE = 0
 
-    def __init__(self, routine: Routine, address: Term | None = None) -> None:
+    def __init__(self, routine: Routine, address: Register | None = None) -> None:
         """Without an address, a new one on the stack."""
         self.r, self.address = routine, routine.stack(self.SIZE) if address is None else address
 

@@ -8,30 +8,27 @@ import sys
 from collections.abc import Callable, Sequence
 
 from hloopt.codegen.runtime_library.records import OPAQUE, this_process
-from hloopt.codegen.runtime_library.routines import Cell, Routine, Word, routine, succeeded
-from hloopt.core.types import i32
-from hloopt.dialects import llvm
-from hloopt.emit import Term
+from hloopt.codegen.runtime_library.registers import I32, I64, Register, Word
+from hloopt.codegen.runtime_library.routines import Cell, Routine, routine, succeeded
 from hloopt.targets.target import host
 
 SPINS, YIELDS = 1 << 10, 1 << 12
 """An idle worker pauses for some tens of microseconds, and yields for a millisecond or two."""
-_PAUSES = {"x86_64": "llvm.x86.sse2.pause", "aarch64": "llvm.aarch64.hint"}
+_PAUSES = {"x86_64": ["x86.sse2.pause"], "aarch64": ["aarch64.hint", "i32 1"]}
 _MOST_STACK = 1 << 30
 """With `ulimit -s unlimited`, an endless recursion would otherwise take all memory."""
 
 
-def pause(r: Routine, waited: Term) -> None:
+def pause(r: Routine, waited: Register) -> None:
     with r.when(waited < SPINS):
-        if (name := _PAUSES.get(architecture := host().architecture)) is not None:
-            which = [r.b.constant(1, i32)] * (architecture == "aarch64")
-            r.b.add(llvm.CallIntrinsic.build(which, types=(), intrin=name, op_bundle_sizes=()))
+        if host().architecture in _PAUSES:
+            r.intrinsic(*_PAUSES[host().architecture])
     with r.when(waited >= SPINS):
         r.call("sched_yield")
 
 
-def wait_while(r: Routine, condition: Callable[[], Term]) -> None:
-    def step(waited: Term) -> Sequence[Word]:
+def wait_while(r: Routine, condition: Callable[[], Register]) -> None:
+    def step(waited: Register) -> Sequence[Word]:
         pause(r, waited)
         return [waited + 1]
 
@@ -39,7 +36,22 @@ def wait_while(r: Routine, condition: Callable[[], Term]) -> None:
 
 
 @routine
-def start_thread(r: Routine, function: Term, argument: Term, stack: Term) -> Word:
+def swap_float_state(r: Routine, new: Register) -> Word:
+    """Set this thread's state to a word, and return the state before."""
+    if host().architecture == "aarch64":
+        old = r.instruction(I64, "call i64 @llvm.aarch64.get.fpcr()")
+        r.intrinsic("aarch64.set.fpcr", new.typed)
+        return old
+    place = r.instruction("ptr", "alloca i32")
+    r.intrinsic("x86.sse.stmxcsr", place.typed)
+    old = r.instruction(I32, f"load i32, {place.typed}")
+    r.lines.append(f"store {new.to(I32).typed}, {place.typed}")
+    r.intrinsic("x86.sse.ldmxcsr", place.typed)
+    return old.to(I64)
+
+
+@routine
+def start_thread(r: Routine, function: Register, argument: Register, stack: Register) -> Word:
     """Returns the thread, or null if the system refuses."""
     settings, thread = r.stack(OPAQUE), Cell(r, r.stack(8))
     r.call("pthread_attr_init", settings)
@@ -72,7 +84,7 @@ def stack_left(r: Routine) -> Word:
     here, key = r.stack(8), this_process(r).stack_key.get()
     kept = r.call("pthread_getspecific", key)
 
-    def find() -> Term:
+    def find() -> Register:
         r.call("pthread_setspecific", key, floor := r.call("hloopt_find_stack_floor"))
         return floor
 
@@ -88,7 +100,7 @@ def take_interrupt(r: Routine) -> Word:
     process = this_process(r)
     with r.when(taken := process.interrupted.change(1, 0)):
         process.attention.add(-1)
-    return taken.select(r.word(1), 0)
+    return taken.select(1, 0)
 
 
 @routine
@@ -127,5 +139,5 @@ def start_watching(r: Routine) -> None:
             r.call("hloopt_stop_watching")
 
 
-def is_watching(r: Routine) -> Term:
+def is_watching(r: Routine) -> Register:
     return this_process(r).watcher.get().eq(r.call("pthread_self"))

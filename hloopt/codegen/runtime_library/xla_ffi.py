@@ -10,15 +10,14 @@ from collections.abc import Sequence
 
 from hloopt.codegen.image import FFI_SLOTS
 from hloopt.codegen.runtime_library.records import CallState, this_process
+from hloopt.codegen.runtime_library.registers import Register, Word
 from hloopt.codegen.runtime_library.routines import (
     Cell,
     Record,
     RecordField,
     Routine,
-    Word,
     routine,
 )
-from hloopt.emit import Term
 
 _MAJOR, _MINOR = 0, 3
 _HEADER = 5 * 8
@@ -106,29 +105,29 @@ class LargeResult(Record):
     """For `madvise`."""
 
 
-def _item(r: Routine, array: Term, position: Word) -> Cell:
-    return Cell(r, array + r.word(position) * 8)
+def _item(r: Routine, array: Register, position: Word) -> Cell:
+    return Cell(r, array + position * 8)
 
 
 @routine
-def ffi_use_table(r: Routine, table: Term) -> None:
+def ffi_use_table(r: Routine, table: Register) -> None:
     this_process(r).ffi_bindings.set(table)
 
 
 @routine
-def ffi_error(r: Routine, frame_at: Term, message: Term) -> Word:
+def ffi_error(r: Routine, frame_at: Register, message: Register) -> Word:
     request = ErrorRequest(r)
     request.fill(size=ErrorRequest.SIZE, extension=0, message=message, code=_INTERNAL_ERROR)
     return r.call(Api(r, CallFrame(r, frame_at).api.get()).create_error.get(), request.address)
 
 
 @routine
-def ffi_run(r: Routine, binding_at: Term, call_at: Term, workspace_at: Term) -> Word:
+def ffi_run(r: Routine, binding_at: Register, call_at: Register, workspace_at: Register) -> Word:
     """Run in an idle workspace, or else in a new one. Returns a failure's message, or null."""
     binding, call = Binding(r, binding_at), CallState(r, call_at)
     size, count = binding.workspace_size.get(), binding.workspace_count.get()
 
-    def take(position: Term, _: Term) -> Sequence[Word]:
+    def take(position: Register, _: Register) -> Sequence[Word]:
         cell = _item(r, binding.workspaces.address, position)
         idle = cell.get()
         return [position + 1, cell.change(idle, 0).select(idle, 0)]
@@ -137,7 +136,7 @@ def ffi_run(r: Routine, binding_at: Term, call_at: Term, workspace_at: Term) -> 
     new = r.choose(kept.eq(0) & size.ne(0), lambda: r.call("aligned_alloc", 64, size))
     Cell(r, workspace_at).set(kept | new)
     with r.when(short := (kept | new).eq(0) & size.ne(0)):
-        call.failure.set(r.address(r.unit.text("out of memory for the program's workspace")))
+        call.failure.set(r.text("out of memory for the program's workspace"))
     failure = r.choose(~short, lambda: r.call(binding.run.get(), call_at, 0))
     with r.when(kept.ne(0)):
         _item(r, binding.workspaces.address, after - 1).set(kept)
@@ -149,7 +148,7 @@ def ffi_run(r: Routine, binding_at: Term, call_at: Term, workspace_at: Term) -> 
 
 
 @routine
-def ffi_execute(r: Routine, frame_at: Term, binding_at: Term) -> Word:
+def ffi_execute(r: Routine, frame_at: Register, binding_at: Register) -> Word:
     frame, binding = CallFrame(r, frame_at), Binding(r, binding_at)
     arguments, results = binding.arguments.get(), binding.results.get()
     call = CallState(r, r.stack((arguments + results) * 8 + CallState.SIZE))
@@ -158,14 +157,14 @@ def ffi_execute(r: Routine, frame_at: Term, binding_at: Term) -> Word:
     call.on_interrupt.set(on_main_thread.select(binding.on_interrupt.get(), 0))
     call.fill(blocks=0, lock=0, failure=0, finished=0)
 
-    def find_data(buffers: Term, count: Term, table: Term) -> Term:
-        def find(i: Term) -> None:
+    def find_data(buffers: Register, count: Register, table: Register) -> Register:
+        def find(i: Register) -> None:
             _item(r, table, i).set(Buffer(r, _item(r, buffers, i).get()).data.get())
 
         r.each(count, find)
         return table + count * 8
 
-    def advise(number: Term) -> None:
+    def advise(number: Register) -> None:
         large = LargeResult(r, binding.large_results.get() + number * LargeResult.SIZE)
         start = _item(r, outputs, large.position.get()).get()
         first_page = start + mmap.PAGESIZE - 1 & -mmap.PAGESIZE
@@ -176,7 +175,7 @@ def ffi_execute(r: Routine, frame_at: Term, binding_at: Term) -> Word:
     r.each(binding.large_count.get(), advise)
     failure = r.call("hloopt_ffi_run", binding_at, call.address, rest)
 
-    def report() -> Term:
+    def report() -> Register:
         message = r.call(binding.explain.get(), failure)
         with r.when(message.eq(0)):
             r.call("raise", signal.SIGINT.value)
@@ -189,7 +188,7 @@ def ffi_execute(r: Routine, frame_at: Term, binding_at: Term) -> Word:
 
 
 @routine
-def ffi_handler(r: Routine, frame_at: Term) -> Word:
+def ffi_handler(r: Routine, frame_at: Register) -> Word:
     """Returns XLA's error, or null."""
     frame = CallFrame(r, frame_at)
     extension = Extension(r, frame.extension.get())
@@ -198,13 +197,13 @@ def ffi_handler(r: Routine, frame_at: Term) -> Word:
         metadata = Metadata(r, extension.metadata.get())
         metadata.fill(version_size=24, version_extension=0, version=_MINOR << 32 | _MAJOR, traits=0)
 
-    def execute() -> Term:
+    def execute() -> Register:
         key = Cell(r, Scalar(r, Cell(r, frame.attributes.get()).get()).value.get()).get()
         binding = Binding(
             r, _item(r, this_process(r).ffi_bindings.get(), key & FFI_SLOTS - 1).get()
         )
         known = r.choose(binding.address.ne(0), lambda: binding.key.get().eq(key))
-        stale = r.address(r.unit.text("this executable calls hloopt's code in another process"))
+        stale = r.text("this executable calls hloopt's code in another process")
         outcome = r.choose(known, lambda: r.call("hloopt_ffi_execute", frame_at, binding.address))
         return outcome | r.choose(~known, lambda: r.call("hloopt_ffi_error", frame_at, stale))
 

@@ -1,16 +1,14 @@
-"""The processor's rounding mode, its flushing of subnormals and its floating-point traps."""
+"""Guarding exported functions from their caller's rounding mode, flushing and traps."""
 
 from hloopt.conversion.to_llvm.code import Code, Unit
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type, i32, i64
 from hloopt.dialects import llvm
+from hloopt.targets.cpus import DEFAULT_FLOAT_STATES
 from hloopt.targets.target import Target
 
-DEFAULTS = {"x86_64": 0x1F80, "aarch64": 0}
-"""MXCSR or FPCR, set to round to nearest, to keep subnormals and to trap nothing."""
 
-
-def define_swap(unit: Unit, target: Target) -> str:
+def _define_swap(unit: Unit, target: Target) -> str:
     """A function that sets the thread's state to a word, and returns the state before."""
     code = unit.define("hloopt_swap_float_state", [i64], [i64])
     (new,) = code.entry.args
@@ -34,13 +32,13 @@ def _intrinsic(code: Code, name: str, args: list[Value], *outputs: Type) -> Op:
 
 def isolate(unit: Unit, functions: list[llvm.Func], target: Target) -> None:
     """Make each run in the default state, and give its caller's back."""
-    swap = define_swap(unit, target)
+    swap, default = _define_swap(unit, target), DEFAULT_FLOAT_STATES[target.architecture]
     for function in functions:
         # LLVM knows of no such state, so it could move inlined arithmetic past the swap.
         body = function.copy({})
         body.update(no_inline=True, always_inline=False)
         code = unit.define_wrapper(body, "body")
-        callers = code.call(swap, [code.integer(DEFAULTS[target.architecture])], [i64]).result
+        callers = code.call(swap, [code.integer(default)], [i64]).result
         results = code.call(code.name, code.entry.args, function.outputs).results
         code.call(swap, [callers], [i64])
         code.do(llvm.Return, *results)
