@@ -2,6 +2,7 @@
 memory, which is the form that the microkernels take."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 
 from hloopt.analysis.combiners import accumulator
@@ -21,22 +22,29 @@ from hloopt.emit.structured import reshaped
 
 
 def lower_dot(tensors: Tensors, op: hlo.DotGeneral, order: Sequence[int]) -> Value:
+    for value in op.args:
+        _store_unless_view(tensors, value)
+    summed = tuple(op.lhs.shape[dim] for dim in op.numbers.lhs_contracting_dimensions)
+    return _contract(tensors, op, op.result.shape, summed, partial(dot_factors, op), order)
+
+
+def dot_factors(op: hlo.DotGeneral, k: NestBuilder, point: Point, summed: Point) -> list[Term]:
+    """The two numbers whose product is one term of one element's sum."""
     numbers, free = op.numbers, (op.lhs_free_dimensions, op.rhs_free_dimensions)
     batching = numbers.lhs_batching_dimensions, numbers.rhs_batching_dimensions
     contracting = numbers.lhs_contracting_dimensions, numbers.rhs_contracting_dimensions
-    for value in op.args:
-        _store_unless_view(tensors, value)
+    batch, rest = point[: len(batching[0])], point[len(batching[0]) :]
+    terms = []
+    for side, own in enumerate((rest[: len(free[0])], rest[len(free[0]) :])):
+        dims = (*batching[side], *free[side], *contracting[side])
+        terms.append(k.element(op.args[side], _arranged(dims, [*batch, *own, *summed])))
+    return terms
 
-    def factors(k: NestBuilder, point: Point, summed: Point) -> list[Term]:
-        batch, rest = point[: len(batching[0])], point[len(batching[0]) :]
-        terms = []
-        for side, own in enumerate((rest[: len(free[0])], rest[len(free[0]) :])):
-            dims = (*batching[side], *free[side], *contracting[side])
-            terms.append(k.element(op.args[side], _arranged(dims, [*batch, *own, *summed])))
-        return terms
 
-    summed = tuple(op.lhs.shape[dim] for dim in contracting[0])
-    return _contract(tensors, op, op.result.shape, summed, factors, order)
+def multiply_add(op: Op, factors: Sequence[Term], total: Term) -> Term:
+    element = accumulator(op.result.element)
+    x, y = (convert(term, value.element, element) for term, value in zip(factors, op.args))
+    return total | (x & y) if element is types.i1 else encoding_of(element).rounded(total + x * y)
 
 
 def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int]) -> Value:
@@ -120,14 +128,7 @@ def _contract(
     element, rank = accumulator(op.result.element), len(shape)
 
     def work(k: NestBuilder, point: Point, current: Terms) -> list[Term]:
-        pair = zip(factors(k, point[:rank], point[rank:]), op.args)
-        (x, y), (total,) = (
-            (convert(term, value.element, element) for term, value in pair),
-            current(),
-        )
-        if element is types.i1:
-            return [total | (x & y)]
-        return [encoding_of(element).rounded(total + x * y)]
+        return [multiply_add(op, factors(k, point[:rank], point[rank:]), *current())]
 
     output = Output(element, order, tensors.b.constant(0, encoding_of(element).storage))
     inner = range(rank, rank + len(summed))

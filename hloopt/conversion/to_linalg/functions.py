@@ -17,16 +17,19 @@ from hloopt.conversion.to_linalg import (
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
 from hloopt.conversion.to_linalg.nest_builder import ELEMENTS, NestBuilder, Point, has_elements
+from hloopt.conversion.to_linalg.unrolled import Held, Unroller
 from hloopt.core import attributes, types
+from hloopt.core.attribute_names import SCALARS
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.core.types import Type
-from hloopt.dialects import arith, func, scf
+from hloopt.dialects import arith, func, scf, tensor
 from hloopt.dialects import stablehlo as hlo
-from hloopt.emit import Builder
+from hloopt.emit import Builder, Term
 from hloopt.emit.structured import empty, filled, reshaped
 from hloopt.errors import Error
 from hloopt.schedule.fusion.nests import group_into_nests
+from hloopt.schedule.scalars import is_tiny
 
 _WHOLE: dict[type[Op], Callable[[Any, Any], Sequence[Value]]] = {
     hlo.ReduceWindow: reductions.lower_reduce_window,
@@ -56,6 +59,15 @@ def lowered_type(type_: Type) -> Type:
     return types.with_element(type_, encoding_of(types.element_of(type_)).storage)
 
 
+def _most_in_registers(op: Op) -> int:
+    mark = op.attributes.get(SCALARS)
+    return 0 if mark is None else int(attributes.number_of(mark))
+
+
+def _in_registers(owner: Op, value: Value) -> bool:
+    return SCALARS in owner.attributes and is_tiny(value, _most_in_registers(owner))
+
+
 class FunctionLowering:
     """Builds a new body beside the old one, whose ops stay to be asked for elements."""
 
@@ -63,6 +75,8 @@ class FunctionLowering:
         self._function, self._waves = function, group_into_nests(function)
         self._new: dict[Any, Any] = {}
         """For old values and blocks."""
+        self.held: dict[Value, Held] = {}
+        """The old values that are in registers. They are stored only if something needs that."""
         self._started: set[Op] = set()
         self.b = Builder(Block(), like=function)
 
@@ -80,13 +94,18 @@ class FunctionLowering:
 
     def is_lazy(self, value: Value) -> bool:
         op = value.op
-        if value in self._new or not isinstance(op, hlo.HloOp):
+        if value in self._new or value in self.held or not isinstance(op, hlo.HloOp):
             return False
         # Two nests may each read a value of the other; the later then computes it again.
         return op not in self._waves or (op in self._started and has_elements(op))
 
     def tensor(self, value: Value) -> Value:
-        if value not in self._new:
+        if value not in self._new and value in self.held:
+            with self.b.inside(self._new[value.home]):
+                stored = map(encoding_of(value.element).to_storage, self.held[value])
+                elements, type_ = [term.value for term in stored], lowered_type(value.type)
+                self._new[value] = self.b(tensor.FromElements, elements, to=type_)
+        elif value not in self._new:
             assert value.op is not None
             like, self.b.like = self.b.like, value.op
             with self.b.inside(self._new[value.home]):
@@ -150,7 +169,36 @@ class FunctionLowering:
         return filled(b, empty(b, op.result.shape, element), b.bits(op.value.raw, element))
 
     def _scalar(self, value: Value) -> Any:
-        return NestBuilder(self).element(value, ())
+        return Unroller(self).element(value, ())
+
+    # Values that cross the edge of a region: a tensor, or a scalar for each element
+
+    def _flat_types(self, owner: Op, values: Sequence[Value]) -> list[Type]:
+        found = []
+        for value in values:
+            if _in_registers(owner, value):
+                found += [encoding_of(value.element).register] * prod(value.shape)
+            else:
+                found.append(lowered_type(value.type))
+        return found
+
+    def _flattened(self, owner: Op, values: Sequence[Value]) -> list[Value]:
+        found = []
+        for value in values:
+            if _in_registers(owner, value):
+                found += [term.value for term in Unroller(self).terms(value)]
+            else:
+                found.append(self.tensor(value))
+        return found
+
+    def _bind(self, owner: Op, olds: Sequence[Value], flat: Sequence[Value]) -> None:
+        news = iter(flat)
+        for old in olds:
+            if _in_registers(owner, old):
+                unsigned, count = encoding_of(old.element).unsigned, prod(old.shape)
+                self.held[old] = [Term(self.b, next(news), unsigned) for _ in range(count)]
+            else:
+                self._new[old] = next(news)
 
     # Blocks
 
@@ -160,8 +208,9 @@ class FunctionLowering:
         """`end` adds the terminator, given the old one."""
         old = region.entry
         if entry is None:
-            entry = Block(lowered_type(value.type) for value in old.args)
-            self._new.update(zip(old.args, entry.args))
+            assert old.enclosing is not None
+            entry = Block(self._flat_types(old.enclosing, old.args))
+            self._bind(old.enclosing, old.args, entry.args)
         self._new[old] = entry
         with self.b.inside(entry):
             for op in old:
@@ -173,10 +222,12 @@ class FunctionLowering:
         return Region(entry)
 
     def _op(self, op: Op) -> None:
-        b, result_types = self.b, [lowered_type(result.type) for result in op.results]
         if isinstance(op, hlo.OptimizationBarrier):
-            news: Sequence[Value] = self._tensors(op.args)
-        elif isinstance(op, hlo.While):
+            return self._define(op, [self.held.get(v) or self.tensor(v) for v in op.args])
+        if SCALARS in op.attributes and not isinstance(op, hlo.While | hlo.Branching):
+            return self._define(op, Unroller(self).lower(op, _most_in_registers(op)))
+        b, result_types = self.b, self._flat_types(op, op.results)
+        if isinstance(op, hlo.While):
             news = self._while(op, result_types)
         elif isinstance(op, hlo.If):
             condition, regions = self._scalar(op.pred).value, self._branches(op)
@@ -195,7 +246,11 @@ class FunctionLowering:
             return
         else:
             news = self._other(op, result_types)
-        self._new.update(zip(op.results, news))
+        self._bind(op, op.results, news)
+
+    def _define(self, op: Op, news: Sequence[Held | Value]) -> None:
+        for result, new in zip(op.results, news):
+            (self._new if isinstance(new, Value) else self.held)[result] = new
 
     def _is_deferred(self, op: Op) -> bool:
         """Whether its one user stores it."""
@@ -205,7 +260,8 @@ class FunctionLowering:
         return [self.tensor(value) for value in values]
 
     def _yield(self, op: Op) -> None:
-        self.b.add(scf.Yield.build(self._tensors(op.args)))
+        assert op.enclosing is not None
+        self.b.add(scf.Yield.build(self._flattened(op.enclosing, op.args)))
 
     def _branches(self, op: Op) -> list[Region]:
         return [self._region(region, self._yield) for region in op.regions]
@@ -214,7 +270,7 @@ class FunctionLowering:
         def test(last: Op) -> None:
             self.b.add(scf.Condition.build(self._scalar(last.args[0]).value, self.b.block.args))
 
-        initial = self._tensors(op.args)
+        initial = self._flattened(op, op.args)
         regions = [self._region(op.cond, test), self._region(op.body, self._yield)]
         return self.b.add(scf.While.build(initial, regions=regions, types=result_types)).results
 

@@ -186,8 +186,9 @@ def _is_finite(op: hlo.IsFinite, x: Term) -> Term:
 
 @_lowers(hlo.Logistic)
 def _logistic(op: hlo.Logistic, x: Term) -> Term:
-    wide = x if x.type is types.f64 else x.to(types.f32)
-    return (1 / (1 + (-wide).apply(math.Exp))).to(x.type)
+    element = x.value.element
+    wide = x if element is types.f64 else x.to(types.f32)
+    return (1 / (1 + (-wide).apply(math.Exp))).to(element)
 
 
 @_lowers(hlo.Compare)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hloopt.analysis.cost import elements, instructions
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import types
-from hloopt.core.attribute_names import FUSION
+from hloopt.core.attribute_names import FUSION, SCALARS
 from hloopt.core.nodes import Form, Op, Value
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
@@ -53,6 +53,12 @@ def is_free(op: Op) -> bool:
     )
 
 
+def is_recomputable(op: Op) -> bool:
+    """Whether any one element can be computed from a few of its operands'."""
+    moves = (hlo.Concatenate, hlo.Pad, hlo.Gather, hlo.DynamicSlice, hlo.BitcastConvert)
+    return isinstance(op, (hlo.Elementwise, *moves))
+
+
 class OpSummaries:
     """Describes the ops of a module, once for each form."""
 
@@ -78,7 +84,7 @@ class OpSummaries:
         values = (*op.args, *op.results)
         if not all(types.is_tensor(v.type) and types.is_static(v.type) for v in values):
             return None
-        if not op.results or not all(map(elements, values)):
+        if SCALARS in op.attributes or not op.results or not all(map(elements, values)):
             return None
         if isinstance(op, func.Call):
             return (
@@ -124,7 +130,7 @@ def _kind(op: Op) -> FusionKind | None:
         return FusionKind.FREE
     if isinstance(op, hlo.Concatenate):
         return FusionKind.LOOP if len(op.args) <= _MOST_PIECES else FusionKind.ROOT
-    if isinstance(op, (hlo.Elementwise, hlo.Pad, hlo.Gather, hlo.DynamicSlice, hlo.BitcastConvert)):
+    if is_recomputable(op):
         return FusionKind.LOOP
     if isinstance(op, (hlo.Reduce, hlo.ReduceWindow, hlo.DynamicUpdateSlice)):
         return FusionKind.ROOT
