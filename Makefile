@@ -29,8 +29,9 @@ fuzz: $(VENV)/.has-fuzz
 	PYTHONPATH=tests $(BIN)/python -m fuzz accuracy --count $(COMPARISONS)
 	PYTHONPATH=tests $(BIN)/python -m fuzz parsers --minutes $(MINUTES)
 
-## Time hloopt beside its peers.
+## Time hloopt beside its peers. OpenVINO would report its use to its makers.
 bench: $(VENV)/.has-bench
+	$(BIN)/pip uninstall --quiet --yes openvino-telemetry
 	$(BIN)/python -m compileall -q hloopt
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks $(ARGS)
 

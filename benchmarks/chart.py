@@ -2,7 +2,7 @@
 
 from math import log2
 
-_WIDTH, _ROW, _NAMES, _MARGIN = 760, 22, 130, 65
+_WIDTH, _ROW, _NAMES, _MARGIN = 860, 18, 250, 65
 _FASTER, _SLOWER = "#2a7ab9", "#d1622b"
 
 
@@ -10,7 +10,7 @@ def chart(gains):
     low, high = min(0, *map(log2, gains.values())), max(1, *map(log2, gains.values()))
     scale = (_WIDTH - _NAMES - 2 * _MARGIN) / (high - low)
     even, height = _NAMES + _MARGIN - low * scale, _ROW * (len(gains) + 2)
-    parts = [_text(even, 1, "Speed over XLA:CPU's, on a logarithmic scale")]
+    parts = [_text(even, 1, "Speed over XLA:CPU's, or for a model over its fastest rival's")]
     for row, (name, gain) in enumerate(sorted(gains.items(), key=lambda item: -item[1]), 2):
         end, is_faster = even + log2(gain) * scale, gain >= 1
         parts += [

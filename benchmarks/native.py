@@ -1,15 +1,6 @@
-"""hloopt's native code beside XLA:CPU, NumPy, libxsmm and the measured FMA peak, in one run.
+"""hloopt's native code beside XLA:CPU, NumPy, libxsmm and the measured FMA peak, in one run."""
 
-Times are the best of several turns. Run it with nothing else going.
-"""
-
-import argparse
-import math
-import os
-import time
 from functools import partial
-from pathlib import Path
-from statistics import geometric_mean
 
 import jax
 import jax.numpy as jnp
@@ -18,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 import hloopt
-from benchmarks.chart import chart
 from benchmarks.peak import peak_program
 from benchmarks.programs import LIBRARY_CALLS, PROGRAMS
+from benchmarks.timing import check, race, timed
 from hloopt.core.machine import available_cores
 from hloopt.targets.target import host
 
@@ -29,24 +20,6 @@ COLUMNS = [
     *("of\npeak", "over 1\nthread", "compile\ns", "XLA\ncompile s"),
 ]
 ALL = PROGRAMS | LIBRARY_CALLS
-_PAUSE = 0.15
-"""Seconds between turns, for the last one's idle threads to stop spinning."""
-
-
-def timed(call):
-    start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
-
-
-def race(calls, rounds):
-    """The best time of each. They take turns, so that a drifting clock treats all alike."""
-    best = dict.fromkeys(calls, math.inf)
-    for _ in range(rounds):
-        for name, call in calls.items():
-            time.sleep(_PAUSE)
-            best[name] = min(best[name], *(timed(call)[0] for _ in range(5)))
-    return best
 
 
 def inputs_of(program):
@@ -58,14 +31,6 @@ def inputs_of(program):
         (random.standard_normal(shape) / shape[max(0, len(shape) - 2)] ** 0.5).astype(dtype)
         for shape in program.shapes
     ]
-
-
-def check(name, found, expected):
-    for ours, theirs in zip(found, jax.tree.leaves(expected), strict=True):
-        tolerance = 3e-2 if ours.itemsize == 2 else 1e-3
-        ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
-        if not np.allclose(ours, theirs, rtol=0, atol=tolerance * np.abs(theirs).max()):
-            raise SystemExit(f"{name}: the results differ from XLA's")
 
 
 def with_libxsmm(text):
@@ -107,7 +72,7 @@ def measure(name, peak, rounds):
     return [name, *row], gain, our_compile, their_compile
 
 
-def report(console, names, peak, rounds):
+def show(console, names, peak, rounds):
     """Print a table of these programs, and give each one's speed over XLA's."""
     table, results = Table(box=None), []
     for title in COLUMNS:
@@ -119,35 +84,15 @@ def report(console, names, peak, rounds):
         results.append(numbers)
     gains, ours, theirs = zip(*results)
     console.print(table)
-    console.print(
-        f"{geometric_mean(gains):.2f}x XLA's speed as a geometric mean, {min(gains):.2f}x at worst;"
-        f" cold compiles take {sum(ours) / sum(theirs):.2f}x XLA's time"
-    )
+    console.print(f"cold compiles take {sum(ours) / sum(theirs):.2f}x XLA's time")
     return dict(zip(names, gains))
 
 
-def main():
-    """Whether the user chose the programs."""
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="PROGRAM", help=", ".join(ALL))
-    parser.add_argument("--rounds", type=int, default=5, help="how many turns each one takes")
-    parser.add_argument("--chart", type=Path, help="an SVG file for the speeds over XLA's")
-    options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in ALL]:
-        parser.error(f"unknown program: {', '.join(unknown)}")
-    os.environ["HLOOPT_CACHE_DIR"] = ""
-    jax.config.update("jax_platforms", "cpu")
-
+def report(cases, rounds):
     console, threads = Console(width=120), available_cores()
     peak = peak_program(threads)
-    peak_speed = peak[1] / race({"peak": peak[0]}, options.rounds)["peak"]
+    peak_speed = peak[1] / race({"peak": peak[0]}, rounds)["peak"]
     console.print(
         f"{host().cpu}, {threads} threads: the f32 FMA peak is {peak_speed / 1e9:.0f} GFLOP/s"
     )
-    gains = {}
-    for group in (PROGRAMS, LIBRARY_CALLS):
-        if names := [name for name in options.names or group if name in group]:
-            gains |= report(console, names, peak, options.rounds)
-    if options.chart:
-        options.chart.write_text(chart(gains))
-    return bool(options.names)
+    return show(console, list(cases), peak, rounds)

@@ -23,8 +23,9 @@ from jaxlib.mlir import ir
 from jaxlib.mlir.passmanager import PassManager
 
 import hloopt
-from benchmarks.native import check, inputs_of, race, timed
+from benchmarks.native import inputs_of
 from benchmarks.programs import PROGRAMS, transformer
+from benchmarks.timing import check, race, timed
 
 MLIR_OPT = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")
 HAS_ENZYME = find_spec("enzyme_ad") is not None
