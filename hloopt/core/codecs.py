@@ -40,8 +40,8 @@ class Codec(Generic[T]):
     encode: Callable[[T], Attribute]
     read: Callable[[Parser], T]
     write: Callable[[T], str]
-    starts: re.Pattern[str] | None = None
-    """How its custom form begins, for when nothing else shows that it is present."""
+    starts: str | None = None
+    """A regular expression for how its custom form begins, if nothing else shows it is there."""
 
 
 def _same(attribute: A) -> A:
@@ -127,7 +127,7 @@ def keyword_of(choices: dict[str, Attribute]) -> Codec[str]:
         choices.__getitem__,
         read,
         str,
-        re.compile(rf"(?:{'|'.join(choices)})(?![\w.])"),
+        rf"(?:{'|'.join(choices)})(?![\w.])",
     )
 
 
@@ -184,7 +184,7 @@ STRING: Codec[str] = Codec(
     attributes.string,
     Parser.string,
     attributes.quote,
-    re.compile('"'),
+    '"',
 )
 SYMBOL_NAME: Codec[str] = Codec(
     "a string",
@@ -193,7 +193,7 @@ SYMBOL_NAME: Codec[str] = Codec(
     attributes.string,
     Parser.symbol,
     _spell_symbol,
-    re.compile("@"),
+    "@",
 )
 """A string that is written `@name`."""
 SYMBOL: Codec[str] = Codec(
@@ -203,7 +203,7 @@ SYMBOL: Codec[str] = Codec(
     attributes.symbol_ref,
     Parser.symbol,
     _spell_symbol,
-    re.compile("@"),
+    "@",
 )
 _MAP_ATTRIBUTE = attribute_of(AffineMapAttr, "an affine map")
 MAP: Codec[affine.Map] = Codec(

@@ -12,13 +12,11 @@ from hloopt.dialects import lookup, stand_in
 from hloopt.errors import Error, Source
 from hloopt.formats.decoding import jaxlib_context
 
-_CUSTOM_OP = re.compile(
-    r"^[ \t]*+(?:%[^=\n]*= )?(?:tpu|mosaic_gpu|gpu|nvvm|tt|mhlo)\.\w", re.MULTILINE
-)
+_CUSTOM_OP = r"(?m)^[ \t]*+(?:%[^=\n]*= )?(?:tpu|mosaic_gpu|gpu|nvvm|tt|mhlo)\.\w"
 _CARRIED = ("llvm.", "gpu.", "nvvm.")
 _DIALECTS = ("jaxlib.mosaic.python.tpu", "jaxlib.mosaic.python.mosaic_gpu", "jaxlib.triton.dialect")
-_NOT_UTF8 = re.compile("[\ud800-\udfff]")
-_PLACE = re.compile(r":([0-9]+):([0-9]+)\)")
+_NOT_UTF8 = "[\ud800-\udfff]"
+_PLACE = r":([0-9]+):([0-9]+)\)"
 
 
 def lookup_for(text: str) -> Callable[[str, bool], type[Op]]:
@@ -50,10 +48,10 @@ def generic_text(module: Any) -> str:
 
 def translate(source: Source) -> str | None:
     """The generic form of a text with ops whose custom form only jaxlib knows; else None."""
-    if not (found := _CUSTOM_OP.search(source.text)):
+    if not (found := re.search(_CUSTOM_OP, source.text)):
         return None
     try:
-        if stray := _NOT_UTF8.search(source.text):
+        if stray := re.search(_NOT_UTF8, source.text):
             raise Error("jaxlib reads this dialect, and takes only UTF-8", offset=stray.start())
         with jaxlib_mlir("reading this dialect in custom form") as mlir:
             try:
@@ -68,7 +66,7 @@ def translate(source: Source) -> str | None:
 
 def _located(diagnostic: Any, source: Source) -> Error:
     offset = None
-    if place := _PLACE.search(str(diagnostic.location)):
+    if place := re.search(_PLACE, str(diagnostic.location)):
         lines = source.text.split("\n")[: int(place[1]) - 1]
         offset = min(sum(len(line) + 1 for line in lines) + int(place[2]) - 1, len(source.text))
     return Error(diagnostic.message[:300], offset=offset)

@@ -151,7 +151,8 @@ def _operands(field: OperandGroup) -> Part:
 
 
 def _property(field: Prop[Any]) -> Part:
-    codec, starts = field.codec, field.codec.starts
+    codec = field.codec
+    starts = None if codec.starts is None else re.compile(codec.starts)
     return Part(
         lambda reader, draft: draft.set(**{field.name: codec.read(reader)}),
         lambda op, _: codec.write(field.__get__(op)),

@@ -16,7 +16,6 @@ from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander, Expansion, expand_ops
-from hloopt.library.math.fma import fma_to_odd
 from hloopt.library.math.half_precision import (
     converts_f16,
     integer_as_float,
@@ -58,6 +57,8 @@ def _float_op(e: Expander, op: Op) -> Term | Sequence[Value] | None:
 
 def _fma(e: Expander, op: math.Fma) -> Term | None:
     """With `afn`, an f32 one is left to the target, which may round the product."""
+    from hloopt.library.math.fma import fma_to_odd  # Most programs need none of its imports.
+
     element = op.result.element
     if is_half(element):
         return narrow(e, e.call(fma_to_odd, *[widen(e, x) for x in e.terms(op)]), element)

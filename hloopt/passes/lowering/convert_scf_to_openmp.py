@@ -2,6 +2,7 @@
 # summary = "Share the iterations of each outermost scf.parallel among threads."
 # stage = "lowering"
 # accepts = "buffer"
+# acts-on = ["scf.parallel"]
 # ///
 
 from hloopt.core.nodes import Op

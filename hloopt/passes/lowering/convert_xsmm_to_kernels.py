@@ -2,6 +2,7 @@
 # summary = "Generate register-blocked vector code for each xsmm op."
 # stage = "lowering"
 # accepts = "buffer"
+# acts-on = ["xsmm."]
 # ///
 
 from hloopt.dialects import xsmm

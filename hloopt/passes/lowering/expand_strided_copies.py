@@ -2,6 +2,7 @@
 # summary = "Turn each memref.copy that has gaps into loops over its contiguous runs."
 # stage = "lowering"
 # accepts = "buffer"
+# acts-on = ["memref.copy"]
 # ///
 
 from collections.abc import Sequence

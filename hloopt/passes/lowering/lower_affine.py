@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Turn affine maps into integer arithmetic, and affine loops into plain ones."
 # stage = "lowering"
+# acts-on = ["affine."]
 # options.kernels = { default = false, help = "Work only inside each gpu.module, for its target." }
 # ///
 

@@ -2,6 +2,7 @@
 # summary = "Generate the common functions inline, and expand the math that LLVM lacks."
 # stage = "lowering"
 # accepts = "buffer"
+# acts-on = ["math."]
 # options.kernels = { default = false, help = "Work only inside each gpu.module, for its target." }
 # ///
 

@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Cancel the casts that stand between separate conversions."
 # stage = "lowering"
+# acts-on = ["builtin.unrealized_conversion_cast"]
 # ///
 
 from collections.abc import Sequence

@@ -2,6 +2,7 @@
 # summary = "Rewrite scf.forall on buffers as scf.parallel."
 # stage = "memref"
 # accepts = "buffer"
+# acts-on = ["scf.forall"]
 # ///
 
 from hloopt.core.nodes import Region

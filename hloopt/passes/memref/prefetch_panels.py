@@ -2,6 +2,7 @@
 # summary = "Have each tile's product fetch the operand that the next tile will pack."
 # stage = "memref"
 # accepts = "buffer"
+# acts-on = ["xsmm."]
 # ///
 """Packing a panel of large weights waits on memory, a few lines from each of many pages. The
 product leaves memory idle, and a thread's next tile is usually the neighbouring one."""

@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Write JAX's custom calls for lgamma and digamma as CHLO ops, which rules can see."
 # stage = "preprocess"
+# acts-on = ["stablehlo.custom_call"]
 # ///
 """It is not part of `--hlo-opt`: on XLA, JAX's own functions are more accurate than CHLO's."""
 

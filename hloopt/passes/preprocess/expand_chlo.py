@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Write CHLO's ops, except erf, with StableHLO's."
 # stage = "preprocess"
+# acts-on = ["chlo."]
 # ///
 """The formulas are in `conversion.to_core`, imported only when there is something to expand."""
 

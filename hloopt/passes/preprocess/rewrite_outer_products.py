@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Rewrite a dot that sums one term as a multiplication, which can be fused."
 # stage = "preprocess"
+# acts-on = ["stablehlo.dot_general"]
 # ///
 
 from math import prod

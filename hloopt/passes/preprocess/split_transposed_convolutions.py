@@ -1,6 +1,7 @@
 # /// pass
 # summary = "Compute a convolution of a dilated input by phases, without the zeros in between."
 # stage = "preprocess"
+# acts-on = ["stablehlo.convolution"]
 # options.least-work = { default = 2000000, help = "Leave a convolution of fewer multiplications." }
 # ///
 """With a dilation of s, an output meets only every s-th tap; which ones is its phase. Phases with
