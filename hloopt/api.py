@@ -120,11 +120,11 @@ def _compiled(
         if kernel := runtime.cached(key, threads=threads, callbacks=callbacks, source=source):
             return kernel
     with building_support(), room_to_work():
-        from hloopt.analysis.signature import entry_function
+        from hloopt.analysis.weights import mark_if_it_holds_weights
         from hloopt.driver.execute import execute, load
 
         module = load(text)
-        entry_function(module, entry)  # A misspelt name should not wait for the passes.
+        mark_if_it_holds_weights(module, entry)  # It also finds a misspelt name early.
         execute(plan, module, list(_observers(switches)))
     return runtime.load(module, entry, threads=threads, cache_key=key, callbacks=callbacks)
 

@@ -30,12 +30,15 @@ class Job(NamedTuple):
         if program := self._cached(self.run.entry or "main"):
             yield program
             return
+        from hloopt.analysis.weights import mark_if_it_holds_weights
         from hloopt.cli.session import Session
         from hloopt.driver.dumps import Snapshot
 
         session, moment = Session(self.flags, self.catalog, self.source), self.run.print_mlir
         module = session.load()
         entries = self._entries(module)
+        for entry in () if self.run.interpret else entries:
+            mark_if_it_holds_weights(module, entry)
         snapshots = [Snapshot(moment, session.write, write_ir)] if moment else []
         session.transform(self.plan, module, snapshots, verify_each=False)
         for entry in entries:

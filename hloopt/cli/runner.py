@@ -46,7 +46,10 @@ def arguments_for(program: Program, run: RunFlags) -> list[Array]:
 
 def run_program(program: Program, compile_seconds: float, run: RunFlags) -> None:
     arguments, outputs = arguments_for(program, run), program.signature.outputs.data
-    call = partial(program.call, *arguments)
+    function = program.call
+    if hasattr(function, "bound_for"):  # The work on weights is no part of a timed run.
+        function, arguments = function.bound_for(arguments)
+    call = partial(function, *arguments)
     with _interruptible():
         results = call()
         times = [timed(call) for _ in range(run.runs)]
@@ -63,7 +66,7 @@ def run_program(program: Program, compile_seconds: float, run: RunFlags) -> None
         lines.append(_speed(times, program.flops))
     write_text("".join(f"{line}\n" for line in lines))
     if run.profile:
-        _show_profile(program.call.profile(*arguments, runs=run.runs or 1))
+        _show_profile(function.profile(*arguments, runs=run.runs or 1))
 
 
 def _show_profile(timings: Sequence[Any]) -> None:

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 from collections import Counter
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,9 @@ from hloopt.codegen.constants import Placeholders
 from hloopt.codegen.host_calls import refuse_host_functions
 from hloopt.codegen.image import OPENMP_CALLS, Image, Slot
 from hloopt.codegen.translation import Translator, is_defined
+from hloopt.codegen.weight_blocks import WeightBlock
 from hloopt.conversion.to_llvm.code import Unit
+from hloopt.core.attribute_names import PREPARE
 from hloopt.core.nodes import Op
 from hloopt.core.process import room_to_work
 from hloopt.dialects import llvm
@@ -24,6 +27,9 @@ from hloopt.targets.cpus import DEFAULT_FLOAT_STATES
 from hloopt.targets.target import host, recorded_target
 
 _C_TYPES = {"float32": "float", "float64": "double", "bool": "bool"}
+_ABOUT_WEIGHTS = """
+/* `weights` is 64-byte aligned memory, which the function that ends in _prepare fills once.
+   Its arguments may then be freed, and any number of calls may share the block. */"""
 
 
 def emit(module: Module, form: str, opt_level: int) -> bytes:
@@ -35,6 +41,9 @@ def emit(module: Module, form: str, opt_level: int) -> bytes:
         exported = _c_names(module) if form == "shared" else {name: name for name in public}
         if target.architecture in DEFAULT_FLOAT_STATES:
             float_state.isolate(unit, _called_from_outside(module), target)
+        for block in _weight_blocks(module) if form == "shared" else ():
+            for old, new in block.define_functions(unit).items():
+                exported[new] = exported.pop(old)
         placeholders = Placeholders(symbols.values())
         text = Translator(symbols, target, exported, placeholders=placeholders).module_text(symbols)
     made = "obj" if form == "shared" else form
@@ -43,6 +52,11 @@ def emit(module: Module, form: str, opt_level: int) -> bytes:
         return code
     threaded = any(name in symbols for name in OPENMP_CALLS)
     return _link(code, ["-lm", *["-lgomp"] * threaded])
+
+
+def _weight_blocks(module: Module) -> list[WeightBlock]:
+    functions = (op for op in module.block if isinstance(op, llvm.Func) and _is_public(op))
+    return [WeightBlock(function) for function in functions if PREPARE in function.attributes]
 
 
 def _is_public(op: Op) -> bool:
@@ -100,40 +114,56 @@ def header(module: Module) -> str:
         '#ifdef __cplusplus\nextern "C" {\n#endif',
     ]
     symbols = symbol_table(module)
-    declarations, workspaces = [], {}
+    declarations, workspaces, weights = [], {}, {}
+    blocks = {f: block for block in _weight_blocks(module) for f in (block.function, block.prepare)}
     for symbol, name in _c_names(module).items():
         function = symbols[symbol]
         assert isinstance(function, llvm.Func)
         image = interface.describe(function)
-        declarations += ["", _declaration(function, image, name)]
+        if (block := blocks.get(function)) and function is block.prepare:
+            image = image._replace(workspace=None)
+        parameters = _parameters(function, image, block)
+        declarations += ["", _declaration(function, image, name, parameters)]
+        if block and block.function is function:
+            weights[name] = block.size
         if image.workspace is not None:
             workspaces[name] = image.workspace
-    lines += ["", *_macros(workspaces)] * bool(workspaces) + declarations
+    macros = [*_macros(workspaces, "WORKSPACE"), *_macros(weights, "WEIGHTS")]
+    lines += ["", *macros] * bool(macros) + [_ABOUT_WEIGHTS] * bool(weights) + declarations
     return "\n".join([*lines, "", "#ifdef __cplusplus\n}\n#endif\n"])
 
 
-def _macros(workspaces: dict[str, int]) -> list[str]:
+def _macros(needs: dict[str, int], kind: str) -> list[str]:
     """Names that differ only in case share the macro in capitals, which is enough for any of them.
     Each also gets one in its own spelling."""
     sizes: dict[str, int] = {}
-    sharers = Counter(name.upper() for name in workspaces)
-    for name, size in workspaces.items():
+    sharers = Counter(name.upper() for name in needs)
+    for name, size in needs.items():
         own = "HLOOPT_" + name.removeprefix("hloopt_")
         for stem in [name.upper(), own] if sharers[name.upper()] > 1 else [name.upper()]:
             sizes[stem] = max(size, sizes.get(stem, 0))
-    return [f"#define {stem}_WORKSPACE_BYTES {size}" for stem, size in sizes.items()]
+    return [f"#define {stem}_{kind}_BYTES {size}" for stem, size in sizes.items()]
 
 
-def _declaration(function: llvm.Func, image: Image, name: str) -> str:
+def _parameters(function: llvm.Func, image: Image, block: WeightBlock | None) -> list[str]:
+    inputs, outputs, weights = [*enumerate(image.inputs)], image.outputs, []
+    if block and function is block.prepare:
+        inputs, outputs, weights = [*zip(block.bound, image.inputs)], (), ["void *weights"]
+    elif block:
+        positions = (at for at in count() if at not in block.bound)
+        inputs, weights = [*zip(positions, block.others)], ["const void *weights"]
+    return [
+        *(_parameter(slot, f"arg{at}", not slot.mutable) for at, slot in inputs),
+        *weights,
+        *(_parameter(s, f"out{at}", False) for at, s in enumerate(outputs) if not s.returned),
+        *["void *workspace"] * (image.workspace is not None),
+    ]
+
+
+def _declaration(function: llvm.Func, image: Image, name: str, parameters: list[str]) -> str:
     returned = [slot for slot in image.outputs if slot.returned]
     if returned[1:] or any(slot.placement is not None for slot in returned):
         raise function.error("has no C declaration: it returns a buffer, or several values")
-    parameters = [
-        *(_parameter(slot, f"arg{i}", not slot.mutable) for i, slot in enumerate(image.inputs)),
-        *(_parameter(s, f"out{i}", False) for i, s in enumerate(image.outputs) if not s.returned),
-    ]
-    if image.workspace is not None:
-        parameters.append("void *workspace")
     listed = ",".join(f"\n    {parameter}" for parameter in parameters) or "void"
     return f"{_c_type(returned[0]) if returned else 'void'} {name}({listed});"
 

@@ -79,6 +79,8 @@ class Image(NamedTuple):
     """The symbols that it declares and does not define."""
     may_be_long: bool = False
     """Whether a call can outlast some milliseconds, and so should watch for Ctrl-C."""
+    weights: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+    """If another function prepares its last arguments, that one's bound and kept positions."""
     sections: tuple[Section, ...] = ()
     convention: CallingConvention | None = None
     host_sites: tuple[HostSite, ...] = ()

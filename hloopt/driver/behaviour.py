@@ -13,7 +13,10 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from hloopt.analysis.signature import convention_of, entry_function
+from hloopt.analysis.weights import preparation_of
 from hloopt.core import types
+from hloopt.core.attribute_names import PREPARE
+from hloopt.core.types import Type
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.functions import FunctionLike
 from hloopt.driver.interpreting import interpreted
@@ -47,7 +50,7 @@ class Subject:
     def __init__(self, module: Module, entry: str, compile: Compile) -> None:
         function = entry_function(module, entry)
         self._convention = convention_of(function)
-        self._inputs = flat_signature(function).inputs.data
+        self._inputs = callers_inputs(function)
         self._externals = external_functions(module)
         self._prints = any(map(_PRINTS.match, self._externals)) or any(
             op.name == "vector.print" for op in module.descendants()
@@ -79,7 +82,20 @@ class Subject:
         return Behaviour(arrays, printed.getvalue().splitlines(), None)
 
 
+def callers_inputs(function: FunctionLike) -> list[Type]:
+    """The types of a call's arguments, with any bound ones in their first places."""
+    inputs = list(flat_signature(function).inputs.data)
+    if found := preparation_of(function):
+        prepare = flat_signature(found.function)
+        del inputs[len(inputs) - len(found.kept) - len(prepare.outputs) :]
+        for at, type_ in zip(found.bound, prepare.inputs):
+            inputs.insert(at, type_)
+    return inputs
+
+
 def is_interpreted(module: Module) -> bool:
+    if any(PREPARE in op.attributes for op in module.block):
+        return False
     if any(map(_PRINTS.match, external_functions(module))):
         return False
     return all(op.name.startswith(_INTERPRETED) for op in module.descendants())

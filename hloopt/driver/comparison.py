@@ -22,12 +22,12 @@ from hloopt.driver.behaviour import (
     Behaviour,
     Compile,
     Subject,
+    callers_inputs,
     external_functions,
     is_interpreted,
 )
 from hloopt.driver.dynamic_sizes import DynamicSizes
 from hloopt.errors import Error
-from hloopt.interpreter.boundary import flat_signature
 from hloopt.library.sample_data import sample_array
 from hloopt.rewrite.assumptions import NINF, NNAN, NSZ, REASSOC, Assumptions
 
@@ -222,7 +222,7 @@ def has_state(module: Module) -> bool:
 
 
 def _narrowest_inputs(function: FunctionLike, later: FunctionLike) -> list[Type]:
-    inputs, refined = (list(flat_signature(f).inputs.data) for f in (function, later))
+    inputs, refined = callers_inputs(function), callers_inputs(later)
     for position, type_ in enumerate(inputs):
         if not types.is_static(type_) and len(refined) == len(inputs):
             inputs[position] = type_ = refined[position]

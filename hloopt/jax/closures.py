@@ -1,53 +1,68 @@
 """Holding a closed-over array once, however many shapes its function is compiled for.
 
-Newer JAX passes such an array to the executable as a hidden argument. JAX 0.10 writes it into each
-module, and can pass it only if it is a literal and a setting is on. This arranges both.
+On one device it becomes a bound argument of the kernels; see `weights`. On several, it is a hidden
+argument of the executable, which XLA can divide. Newer JAX makes it one. JAX 0.10 writes it into
+each module, and can pass it only if it is a literal and a setting is on. This arranges both.
 """
 
 from collections.abc import Callable, Hashable
-from contextlib import ExitStack
 from dataclasses import replace as changed
 from functools import wraps
 from hashlib import sha256
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Literal
 
 from hloopt.formats.jax_internals import private, replace
+from hloopt.jax import mlir, weights
 from hloopt.jax.modes import mode_of
+from hloopt.jax.weights import LARGEST_LITERAL, Weights
 
-LARGEST_LITERAL = 1024
-"""A constant with more elements is passed to a kernel, not written into it."""
 _SETTING = "use_simplified_jaxpr_constants"
 
 _copies: WeakValueDictionary[Hashable, jax.Array] = WeakValueDictionary()
+_weights: WeakKeyDictionary[Any, Weights] = WeakKeyDictionary()
 
 
 def install(feature: str) -> None:
     setting = getattr(private("jax._src.config", feature), _SETTING, None)
     name = "jax._src.interpreters.pxla.lower_sharding_computation"
     needed = ["closed_jaxpr", "api_name", "fun_name"]
-    replace(name, needed, lambda lower: _passing_constants(lower, setting), feature)
+    replace(name, needed, lambda lower: _keeping_constants_out(lower, setting), feature)
+    weights.install(feature)
 
 
-def _passing_constants(lower: Callable[..., Any], setting: Any) -> Callable[..., Any]:
+def _keeping_constants_out(lower: Callable[..., Any], setting: Any) -> Callable[..., Any]:
     @wraps(lower)
     def hooked(closed: Any, api_name: str, name: str, *args: Any, **options: Any) -> Any:
+        def lowered(closed: Any, found: Weights | None = None, **parameters: bool) -> Any:
+            chosen = {"lowering_parameters": changed(options["lowering_parameters"], **parameters)}
+            with weights.collected_in(found):
+                return lower(closed, api_name, name, *args, **options | chosen)
+
+        def passing() -> Any:
+            if setting is None or setting.value or not any(map(_is_passed, closed.consts)):
+                result = lowered(closed, hoist_constants_as_args=True)
+            else:
+                with setting(True):
+                    result = lowered(_with_literals(closed), hoist_constants_as_args=True)
+            result.const_args = [*map(_held, result.const_args)]
+            return result
+
         mode = mode_of(name)
         is_to_run = options.get("lowering_platforms") is None
         if not (mode and mode.native and is_to_run and jax.default_backend() == "cpu"):
-            return lower(closed, api_name, name, *args, **options)
-        with ExitStack() as settings:
-            if setting is not None and not setting.value and any(map(_is_passed, closed.consts)):
-                closed, parameters = _with_literals(closed), options["lowering_parameters"]
-                options["lowering_parameters"] = changed(parameters, hoist_constants_as_args=True)
-                settings.enter_context(setting(True))
-            lowered = lower(closed, api_name, name, *args, **options)
-        lowered.const_args = [*map(_held, lowered.const_args)]
-        return lowered
+            return lowered(closed)
+        found = _weights.setdefault(closed, {})  # JAX may have the module in its cache.
+        result = lowered(closed, found, hoist_constants_as_args=False)
+        if found and mlir.devices_of(result.stablehlo().operation) > 1:
+            return passing()
+        if found:
+            result.stablehlo = lambda: passing().stablehlo()  # What users read is plain StableHLO.
+        return result
 
     return hooked
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from math import prod
 from typing import Any
+from uuid import uuid4
 
 import jax
 
@@ -12,10 +13,10 @@ from hloopt import api
 from hloopt.core.attribute_names import IN_PLACE
 from hloopt.core.machine import available_cores
 from hloopt.errors import Error
-from hloopt.jax import mlir
-from hloopt.jax.closures import LARGEST_LITERAL
+from hloopt.jax import mlir, weights
 from hloopt.jax.mlir import Op, ir
 from hloopt.jax.modes import Mode
+from hloopt.jax.weights import LARGEST_LITERAL, Weight
 from hloopt.runtime import xla_ffi
 
 FAULT = "a fault in hloopt"
@@ -59,7 +60,7 @@ class Kernels:
 
     def __init__(self, callbacks: Sequence[Any], devices: int) -> None:
         self._callbacks, self._devices = list(callbacks), max(devices, 1)
-        self._bindings: dict[tuple[str, Mode], xla_ffi.Binding] = {}
+        self._bindings: dict[tuple[str, Mode, tuple[Weight, ...]], xla_ffi.Binding] = {}
 
     def finish(self, module: Op) -> Any:
         """Returns a function that keeps the kernels alive, but not their text."""
@@ -76,17 +77,20 @@ class Kernels:
             return False
         piece = _Piece(ops, module, functions, in_place=not mode.has("check"))
         text = mlir.text_of(piece.module.operation, mode.wants_locations)
-        if (text, mode) not in self._bindings:
-            self._bindings[text, mode] = self._compile(text, mode, piece.module.operation)
+        if (key := (text, mode, piece.weights)) not in self._bindings:
+            self._bindings[key] = self._compile(text, mode, piece)
         _register()
-        piece.call(self._bindings[text, mode].key)
+        piece.call(self._bindings[key].key)
         return True
 
-    def _compile(self, text: str, mode: Mode, module: Op) -> xla_ffi.Binding:
+    def _compile(self, text: str, mode: Mode, piece: "_Piece") -> xla_ffi.Binding:
+        module, steps = piece.module.operation, mode.steps
+        if piece.weights:
+            steps = (f"--bind={','.join(map(str, piece.bound_positions))}", *steps)
         # Devices run at once, so each takes its part of the cores.
         threads = mode.threads or max(available_cores() // self._devices, 1)
         try:
-            kernel = api.compile(text, *mode.steps, threads=threads, callbacks=self._callbacks)
+            kernel = api.compile(text, *steps, threads=threads, callbacks=self._callbacks)
         except Error as error:
             if (op := mlir.blamed(error, module, text)) is None:
                 raise
@@ -98,7 +102,11 @@ class Kernels:
             if not isinstance(error, PassFailure) or error.call.foreign_files or not mode.fallback:
                 raise
             raise Refusal(module, None, f"{FAULT}: {error}") from None
-        return xla_ffi.Binding(kernel, repr((text, mode)), self._devices)
+        if piece.weights:
+            kernel = kernel.bind(*(weight.array for weight in piece.weights))
+        # The text does not show which weights it has, so no other process may take it for its own.
+        identity = repr((text, mode, uuid4() if piece.weights else None))
+        return xla_ffi.Binding(kernel, identity, self._devices)
 
 
 class _Piece:
@@ -130,6 +138,8 @@ class _Piece:
         self._outputs = [*(value for value in outputs if value not in set(updated)), *updated]
         self._write_main(taken)
         mlir.add_callees(self.module.operation, inside, functions)
+        self.weights = tuple(weights.as_arguments(self.module.operation))
+        self.bound_positions = range(len(self._inputs), len(self._inputs) + len(self.weights))
 
     def _write_main(self, taken: list[Any]) -> None:
         inputs, outputs = ([_passed_type(v) for v in vs] for vs in (self._inputs, self._outputs))
@@ -225,8 +235,13 @@ def _is_token(value: Any) -> bool:
 
 
 def _is_literal(value: Any) -> bool:
-    is_constant = isinstance(value, ir.OpResult) and value.owner.operation.name == _CONSTANT
-    return is_constant and prod(value.type.shape) <= LARGEST_LITERAL
+    """Whether its op is copied into each kernel that reads it."""
+    if not isinstance(value, ir.OpResult):
+        return False
+    op = value.owner.operation
+    return (
+        prod(value.type.shape) <= LARGEST_LITERAL if op.name == _CONSTANT else weights.stands_in(op)
+    )
 
 
 def _has_effect(op: Op) -> bool:

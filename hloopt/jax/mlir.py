@@ -4,6 +4,7 @@ import os
 import re
 import sysconfig
 from collections.abc import Iterable, Iterator
+from math import prod
 from typing import Any
 
 from hloopt.errors import Error
@@ -58,6 +59,11 @@ def functions_of(module: Op) -> dict[str, Op]:
     return {name_of(op): op for op in ops_of(body_of(module)) if op.name == "func.func"}
 
 
+def devices_of(module: Op) -> int:
+    keys = "mhlo.num_partitions", "mhlo.num_replicas"
+    return int(prod(module.attributes[key].value for key in keys if key in module.attributes))
+
+
 def body_of(op: Op) -> Any:
     return op.regions[0].blocks[0]
 
@@ -71,6 +77,27 @@ def callees_of(op: Op) -> list[str]:
 
 def copy_into(module: Op, op: Op) -> Op:
     return op.clone(ir.InsertionPoint(body_of(module))).operation
+
+
+def add_operands(op: Op, values: list[Any]) -> None:
+    """Replace an op that has no regions by one with more operands."""
+    types, attributes = [v.type for v in op.results], {n: op.attributes[n] for n in op.attributes}
+    with ir.InsertionPoint(op), op.location:
+        new = ir.Operation.create(op.name, types, [*op.operands, *values], attributes)
+    for old, result in zip(op.results, new.results):
+        old.replace_all_uses_with(result)
+    op.erase()
+
+
+def refresh_type(function: Op) -> None:
+    """After its block has gained arguments."""
+    attributes, inputs = function.attributes, [arg.type for arg in body_of(function).arguments]
+    outputs = attributes["function_type"].value.results
+    attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(inputs, outputs))
+    if "arg_attrs" in attributes:
+        marks = [*attributes["arg_attrs"]]
+        marks += [ir.DictAttr.get({})] * (len(inputs) - len(marks))
+        attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
 
 
 def add_callees(module: Op, ops: Iterable[Op], functions: dict[str, Op]) -> None:

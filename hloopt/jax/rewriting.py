@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from hloopt.errors import Error
-from hloopt.jax import mlir, reports
+from hloopt.jax import mlir, reports, weights
 from hloopt.jax.kernels import FAULT, Kernels, Refusal, kind_of
 from hloopt.jax.mlir import Op, ir
 from hloopt.jax.modes import Mode, mode_of, unmarked
@@ -80,12 +80,7 @@ class _Rewriter:
         self._module, self._platform = module, platform
         self._kernels, self._refused = kernels, refused
         self._functions = mlir.functions_of(module)
-        attributes = module.attributes
-        self._devices = prod(
-            attributes[key].value
-            for key in ("mhlo.num_partitions", "mhlo.num_replicas")
-            if key in attributes
-        )
+        self._devices = mlir.devices_of(module)
         self._compilable: dict[str, bool] = {}
         self._copies: dict[tuple[str, Mode | None, bool], str] = {}
         self.calls = 0
@@ -94,10 +89,13 @@ class _Rewriter:
     def run(self, mode: Mode | None) -> None:
         self._block(mlir.body_of(self._functions["main"]), _Scope(mode, self._devices == 1))
         self._drop_unused_functions()
+        weights.as_constants(self._module)
 
     def _block(self, block: Any, scope: _Scope) -> None:
         ops, mode = mlir.ops_of(block)[:-1], scope.mode
         native = mode is not None and scope.is_local and self._platform == "cpu"
+        stand_ins = dict.fromkeys(filter(weights.stands_in, ops))
+        ops = [op for op in ops if op not in stand_ins]
         runs = groupby(ops, lambda op: native and self._can_compile(op))
         for compilable, run in [(key, list(run)) for key, run in runs]:
             if compilable and mode:
@@ -105,6 +103,11 @@ class _Rewriter:
             else:
                 for op in run:
                     self._leave(op, scope)
+        for op in stand_ins:
+            if not any(op.result.uses):
+                op.erase()
+            elif native and mode:  # XLA reads it too, so a kernel hands it over.
+                self.calls += self._kernels.replace([op], mode, self._module, self._functions)
 
     def _leave(self, op: Op, scope: _Scope) -> None:
         """XLA runs this op, but what is inside it may still be ours."""

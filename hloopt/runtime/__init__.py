@@ -17,6 +17,7 @@ from hloopt.runtime.host_calls import Host
 from hloopt.runtime.kernel import Kernel
 from hloopt.runtime.linker import support
 from hloopt.runtime.threads import checked_count
+from hloopt.runtime.weights import UnboundKernel
 
 if TYPE_CHECKING:
     from hloopt.dialects.builtin import Module
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 __all__ = ["Kernel", "cached", "emit", "header", "load"]
 
 _FORMS = ("llvm", "asm", "obj", "shared")
+_SUFFIXES = ("", " prepare")
+"""Of the keys of a function, and of the one that prepares its weights."""
 
 
 @delaying_forks()
@@ -43,6 +46,8 @@ def load(
     `openmp` runs its loops on the system's OpenMP runtime; `profile` enables `Kernel.profile`.
     With a `cache_key`, which must stand for the module and these options, `cached` finds it later.
     """
+    from hloopt.analysis.signature import entry_function
+    from hloopt.analysis.weights import preparation_of
     from hloopt.codegen.compiler import compile_entry
 
     _check(module, opt_level)
@@ -51,9 +56,14 @@ def load(
         raise Error(f"the entry is a function's name, not {entry!r}")
     # The runtime's own code is built, if it must be, while LLVM works.
     image = compile_entry(module, entry, opt_level=opt_level, profile=profile, meanwhile=support)
-    kernel = _kernel(image, threads, openmp, Host(callbacks, module.source))
-    if cache_key is not None:
-        cache.store(cache_key, image)
+    images = [image]
+    if found := preparation_of(entry_function(module, entry)):
+        name, image = found.function.sym_name, image._replace(weights=(found.bound, found.kept))
+        prepare = compile_entry(module, name, opt_level=opt_level, profile=False, meanwhile=support)
+        images = [image, prepare]
+    kernel = _whole(images, threads, openmp, Host(callbacks, module.source))
+    for suffix, image in zip(_SUFFIXES, images) if cache_key is not None else ():
+        cache.store(f"{cache_key}{suffix}", image)
     return kernel
 
 
@@ -67,8 +77,23 @@ def cached(
     source: Source | None = None,
 ) -> Kernel | None:
     """What `load` compiled under this key, for this machine and this version of hloopt."""
-    image = cache.fetch(key)
-    return None if image is None else _kernel(image, threads, openmp, Host(callbacks, source))
+    images = []
+    for suffix in _SUFFIXES:
+        if (image := cache.fetch(key + suffix)) is None:
+            return None
+        images.append(image)
+        if image.weights is None:
+            break
+    return _whole(images, threads, openmp, Host(callbacks, source))
+
+
+def _whole(images: Sequence[Image], threads: int | None, openmp: bool, host: Host) -> Kernel:
+    """A function with only constants for weights is bound at once."""
+    main, *prepare = (_kernel(image, threads, openmp, host) for image in images)
+    if (weights := images[0].weights) is None:
+        return main
+    unbound = UnboundKernel(main, prepare[0], *weights)
+    return unbound if weights[0] else unbound.bind()
 
 
 def _kernel(image: Image, threads: int | None, openmp: bool, host: Host) -> Kernel:

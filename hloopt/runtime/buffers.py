@@ -23,15 +23,25 @@ _HUGE_PAGE = 2 << 20
 
 def new_block(size: int) -> mmap.mmap:
     """Private pages, huge ones where they fit."""
-    huge = size >= _HUGE_PAGE // 2 and hasattr(mmap, "MADV_HUGEPAGE")
+    huge = size >= _HUGE_PAGE // 2
+    return _pages(size + -size % _HUGE_PAGE if huge else size or 1, huge)
+
+
+def _pages(size: int, huge: bool) -> mmap.mmap:
     try:
-        block = mmap.mmap(-1, size + -size % _HUGE_PAGE if huge else size or 1, mmap.MAP_PRIVATE)
+        block = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
     except (OSError, OverflowError):
         raise Error(f"out of memory for a buffer of {size:,} bytes") from None
-    if huge:
+    if huge and hasattr(mmap, "MADV_HUGEPAGE"):
         with suppress(OSError):
             block.madvise(mmap.MADV_HUGEPAGE)
     return block
+
+
+def lasting_array(shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> NDArray[Any]:
+    """For weights, whose memory goes back to the system when they die. It is not rounded up:
+    those that are made together lie together, and so share huge pages."""
+    return np.ndarray(shape, dtype, _pages(size or 1, huge=size >= SMALL))
 
 
 class _Lease(weakref.ref[NDArray[Any]]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from array import array as words
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy as shallow_copy
 from functools import cached_property
 from itertools import starmap
 from math import prod
@@ -50,6 +51,8 @@ class NativeCall(NamedTuple):
     """The first words of a `CallState`."""
     may_be_long: bool
     workspace: int
+    bound: Sequence[int]
+    """The addresses of the arrays that follow the caller's arguments."""
     in_python: Callable[[int, int], None] | None
     """What stands in for `run_on_arrays`, if each call needs Python around it."""
 
@@ -88,6 +91,8 @@ class Kernel:
         self._release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(support["hloopt_release_all"])
         self._header = [self._library[ENTRY], self.threads, *stack, bool(openmp)]
         self._workspaces: list[Array] = []
+        self._bound: Sequence[Array] = ()
+        self._new_array = buffers.recycler.array
 
         writes = any(slot.mutable for slot in self.inputs)
         self._facts = attrgetter(
@@ -104,12 +109,32 @@ class Kernel:
     @cached_property
     def signature(self) -> FunctionType:
         """The function's type before it was lowered."""
+        from hloopt.core import types
         from hloopt.core.parser import parse_type
 
-        return parse_type(self._image.signature)  # type: ignore[return-value]
+        whole: Any = parse_type(self._image.signature)
+        return types.function(whole.inputs.data[: len(self.inputs)], whole.outputs)
 
     def __repr__(self) -> str:
-        return f"<hloopt.Kernel {self._image.signature}>"
+        from hloopt.core.interning import spell
+
+        return f"<hloopt.Kernel {spell(self.signature)}>"
+
+    def bind(self, *weights: Any) -> Kernel:
+        """Give it the arguments that `--bind` has named, and get a kernel of the others."""
+        if weights:
+            note = 'name them when compiling: hloopt.compile(text, "--bind=0,2")'
+            raise Error("the kernel has no arguments to bind", notes=[note])
+        return self
+
+    def _with_last(self, arrays: Sequence[Array]) -> Kernel:
+        """The same code with its last arguments given. No one changes them while it lives."""
+        kernel, others = shallow_copy(self), len(self.inputs) - len(arrays)
+        kernel.inputs, kernel._expected = self.inputs[:others], self._expected[:others]
+        kernel._bound = arrays
+        for cached in "signature", "_shapes_and_dtypes":
+            vars(kernel).pop(cached, None)
+        return kernel
 
     def __call__(self, *arguments: Any) -> list[Array]:
         if self.convention is not None:
@@ -120,10 +145,10 @@ class Kernel:
             [*map(self._facts, arguments)] != self._expected
         ):
             passed = self._adapt(arguments, copies)
-        results = [*starmap(buffers.recycler.array, self._filled)]
+        results = [*starmap(self._new_array, self._filled)]
         workspace = self._take_workspace()
         places = self._places() if self._returns else ()
-        arrays = [*passed, *results, *workspace, *places]
+        arrays = [*passed, *self._bound, *results, *workspace, *places]
         on_interrupt = self._image.may_be_long and interrupts.callback()
         record = words("Q", [*self._header, on_interrupt, 0, 0, 0, 0, *map(id, arrays)])
         try:
@@ -161,8 +186,8 @@ class Kernel:
 
     def _native_call(self) -> NativeCall:
         in_python = None if type(self)._run is Kernel._run else self._run
-        image = self._image
-        return NativeCall(self._header, image.may_be_long, image.workspace or 0, in_python)
+        image, bound = self._image, [array.ctypes.data for array in self._bound]
+        return NativeCall(self._header, image.may_be_long, image.workspace or 0, bound, in_python)
 
     def _imports(self) -> dict[str, int]:
         return linker.imports() | {HOST: ctypes.cast(self._host, ctypes.c_void_p).value or 0}

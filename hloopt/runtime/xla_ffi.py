@@ -54,7 +54,7 @@ class Binding:
         size = call.workspace + -call.workspace % 64
         blocks = [np.frombuffer(buffers.new_block(size), np.uint8) for _ in range(devices) if size]
         run = _RUN(_guarded(call.in_python) if call.in_python else support["hloopt_run_on_arrays"])
-        large = words("Q", _large_results(kernel))
+        large, bound = words("Q", _large_results(kernel)), words("Q", call.bound)
         record = self._record = words(
             "Q",
             [
@@ -66,6 +66,8 @@ class Binding:
                 *(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in (run, _EXPLAIN)),
                 len(kernel.inputs),
                 len(kernel.outputs),
+                len(bound),
+                bound.buffer_info()[0],
                 len(large) // 3,
                 large.buffer_info()[0],
                 size,
@@ -75,7 +77,7 @@ class Binding:
         )
         _table[slot] = record.buffer_info()[0]
         weakref.finalize(
-            self, _free_slot, slot, (record, large, blocks, run, kernel)
+            self, _free_slot, slot, (record, large, bound, blocks, run, kernel)
         ).atexit = False
 
     def set_alone(self) -> None:

@@ -1,5 +1,7 @@
 """linalg.pack and linalg.unpack as the copies that they are."""
 
+from hloopt.analysis.contraction import Contraction
+from hloopt.analysis.weights import is_weight
 from hloopt.core import affine, types
 from hloopt.core.nodes import Block, Op
 from hloopt.dialects import arith, linalg
@@ -30,6 +32,12 @@ def as_generic(op: linalg.Relayout) -> linalg.Generic:
     body.append(linalg.Yield.build(body.args[:1]))
     read, written = (plain, blocked) if packs else (blocked, plain)
     return generic(b, sizes, (), [(op.source, read)], [(destination, written)], body)
+
+
+def is_packed_once(c: Contraction) -> bool:
+    """Whether `--prepare-weights` would take a pack of B out of the call. It stores none wider."""
+    right = c.op.args[c.b]
+    return right.element is c.op.args[-1].element and is_weight(right)
 
 
 def is_copy(op: Op) -> bool:

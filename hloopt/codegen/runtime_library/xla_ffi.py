@@ -87,6 +87,9 @@ class Binding(Record):
     arguments = RecordField()
     results = RecordField()
     """How many of the call's buffers the kernel takes. Tokens and updated arguments come last."""
+    bound_count = RecordField()
+    bound = RecordField()
+    """The address of that many addresses: the weights, which follow XLA's arguments."""
     large_count = RecordField()
     large_results = RecordField()
     """The address of that many `LargeResult`s."""
@@ -151,7 +154,8 @@ def ffi_run(r: Routine, binding_at: Register, call_at: Register, workspace_at: R
 def ffi_execute(r: Routine, frame_at: Register, binding_at: Register) -> Word:
     frame, binding = CallFrame(r, frame_at), Binding(r, binding_at)
     arguments, results = binding.arguments.get(), binding.results.get()
-    call = CallState(r, r.stack((arguments + results) * 8 + CallState.SIZE))
+    bound = binding.bound_count.get() * 8
+    call = CallState(r, r.stack((arguments + results) * 8 + bound + CallState.SIZE))
     r.call("memcpy", call.address, binding.header.address, _HEADER)
     on_main_thread = r.call("pthread_self").eq(binding.main_thread.get())
     call.on_interrupt.set(on_main_thread.select(binding.on_interrupt.get(), 0))
@@ -170,7 +174,9 @@ def ffi_execute(r: Routine, frame_at: Register, binding_at: Register) -> Word:
         first_page = start + mmap.PAGESIZE - 1 & -mmap.PAGESIZE
         r.call("madvise", first_page, start + large.size.get() - first_page, large.advice.get())
 
-    outputs = find_data(frame.arguments.get(), arguments, call.table.address)
+    weights = find_data(frame.arguments.get(), arguments, call.table.address)
+    r.call("memcpy", weights, binding.bound.get(), bound)
+    outputs = weights + bound
     rest = find_data(frame.results.get(), results, outputs)
     r.each(binding.large_count.get(), advise)
     failure = r.call("hloopt_ffi_run", binding_at, call.address, rest)

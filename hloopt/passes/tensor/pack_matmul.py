@@ -21,8 +21,9 @@ from hloopt.emit.structured import copied, empty
 from hloopt.errors import Error
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import budgets_of
+from hloopt.schedule.packs import is_packed_once
 from hloopt.targets.microkernels import GemmKernel, fastest_kernel
-from hloopt.targets.register_blocks import lanes_of, panel_width
+from hloopt.targets.register_blocks import block_width, lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
 _FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_COMPACT = 4, 24
@@ -70,7 +71,8 @@ def _blocked(c: Contraction, m: int, n: int, k: int) -> dict[int, Layout]:
 def _chosen(c: Contraction, kernel: GemmKernel, target: Target) -> dict[int, Layout]:
     op, rows = c.op, c.count(c.m)
     element, budgets = kernel.operand, budgets_of(target)
-    if rows < (_FEWEST_ROWS_TO_COMPACT if c.is_ready else _FEWEST_ROWS_TO_REARRANGE):
+    fewest = _FEWEST_ROWS_TO_COMPACT if c.is_ready else _FEWEST_ROWS_TO_REARRANGE
+    if rows < fewest and not is_packed_once(c):
         return {}
     layouts: dict[int, Layout] = {}
     groups = {c.k[-1]: kernel.depth} if kernel.depth > 1 else {}
@@ -79,12 +81,14 @@ def _chosen(c: Contraction, kernel: GemmKernel, target: Target) -> dict[int, Lay
     place = address(op.args[c.b], op.indexing_maps[c.b].results)
     reach = sum(abs(place.coefficient(loop)) * (c.sizes[loop] - 1) for loop in (*c.k, c.n))
     width, loops = panel_width(target, kernel.accumulator), _loops_of(c, c.b)
-    if c.count(c.k) * width * types.byte_width(element) > budgets.panel:
+    if is_packed_once(c):
+        width = block_width(target, kernel.accumulator, rows)
+    elif c.count(c.k) * width * types.byte_width(element) > budgets.panel:
         # With one vector to a row, a microkernel would load more often than it multiplies.
         width = max(width // 2, 2 * lanes_of(target, kernel.accumulator))
     ready = place.coefficient(c.n) == kernel.depth and op.args[c.b].element is element
     size = c.count((*c.k, c.n)) * types.byte_width(element)
-    if size > budgets.cached and c.sizes[c.n] > width:
+    if size > (target.caches.l1 if is_packed_once(c) else budgets.cached) and c.sizes[c.n] > width:
         layouts[c.b] = loops, {c.n: width, **groups}
     elif not ready or reach * types.byte_width(element) > max(budgets.cached, size):
         layouts[c.b] = [*(loop for loop in loops if loop != c.n), c.n], groups

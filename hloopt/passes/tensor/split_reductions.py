@@ -20,6 +20,7 @@ from hloopt.emit import Builder
 from hloopt.emit.structured import empty, filled, generic, reindexed
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import TASK_POINTS, budgets_of
+from hloopt.schedule.packs import is_packed_once
 from hloopt.schedule.tiling.tiles import LoopRange, Symbols, Tile
 from hloopt.targets.register_blocks import lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
@@ -77,6 +78,7 @@ def _parts(op: linalg.Generic, target: Target) -> int:
         rows, width = c.count(c.m), panel_width(target, element)
         if (
             c.is_ready
+            and not is_packed_once(c)
             and rows < _FEW_ROWS
             and c.b_bytes > budgets.streamed
             and c.sizes[c.n] > width

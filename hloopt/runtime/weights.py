@@ -1,0 +1,113 @@
+"""Binding weights: running a program's `prepare` function once, and keeping what it makes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from hloopt.errors import Error
+from hloopt.runtime import buffers
+from hloopt.runtime.kernel import Array, Kernel, Timing
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import FunctionType
+
+T = TypeVar("T")
+
+_SAMPLES, _CHUNK = 1021, 1 << 20
+_alive: WeakValueDictionary[Hashable, Array] = WeakValueDictionary()
+
+
+class UnboundKernel(Kernel):
+    """A kernel that was compiled with `--bind`. Called as it is, it binds anew each time."""
+
+    def __init__(
+        self, main: Kernel, prepare: Kernel, bound: Sequence[int], kept: Sequence[int]
+    ) -> None:
+        self._main, self._prepare, self._positions, self._kept = main, prepare, bound, kept
+        self._others = len(main.inputs) - len(kept) - len(prepare.outputs)
+        fits = len(prepare.inputs) == len(bound) and self._others >= 0
+        passed = [*(prepare.inputs[at] for at in kept), *prepare.outputs] if fits else []
+        if not fits or [s[:2] for s in passed] != [s[:2] for s in main.inputs[self._others :]]:
+            raise Error("the function does not take what is prepared from its weights")
+        self.inputs = tuple(self._merged(main.inputs, prepare.inputs))
+        self.outputs, self.flops, self.threads = main.outputs, main.flops, main.threads
+        self.convention = main.convention
+        prepare._new_array = buffers.lasting_array
+
+    def _merged(self, own: Sequence[T], weights: Sequence[T]) -> list[T]:
+        merged = list(own[: self._others])
+        for at, weight in zip(self._positions, weights):
+            merged.insert(at, weight)
+        return merged
+
+    @cached_property
+    def signature(self) -> FunctionType:
+        from hloopt.core import types
+
+        main, prepare = self._main.signature, self._prepare.signature
+        return types.function(self._merged(main.inputs.data, prepare.inputs.data), main.outputs)
+
+    def bind(self, *weights: Any) -> Kernel:
+        """A kernel of the other arguments. Later changes to the weights do not reach it."""
+        if len(weights) != len(self._positions):
+            raise Error(
+                f"expected {len(self._positions)} weights, got {len(weights)}",
+                notes=[f"--bind named the arguments {list(self._positions)}"],
+            )
+        arrays = self._prepare._checked(weights)
+        kept = [arrays[at] if _is_lasting(weights[at]) else _copy(arrays[at]) for at in self._kept]
+        kernel = self._main._with_last([*kept, *map(_shared, self._prepare(*arrays))])
+        kernel.convention = None if weights else self.convention
+        return kernel
+
+    def bound_for(self, arguments: Sequence[Any]) -> tuple[Kernel, list[Any]]:
+        """From a call's whole list: the kernel with its weights, and the other arguments."""
+        if self.convention is not None:
+            arguments = self.convention.taken(arguments, self._checked)
+        others = self._checked(arguments)
+        weights = [others.pop(at) for at in reversed(self._positions)][::-1]
+        return self.bind(*weights), others
+
+    def __call__(self, *arguments: Any) -> list[Array]:
+        kernel, others = self.bound_for(arguments)
+        return kernel(*others)
+
+    def profile(self, *arguments: Any, runs: int = 1) -> list[Timing]:
+        kernel, others = self.bound_for(arguments)
+        return kernel.profile(*others, runs=runs)
+
+
+def _is_lasting(weight: Any) -> bool:
+    """Whether the code can go on reading it where it is, as it can one of JAX's arrays.
+    NumPy's can change even if they are read-only, through another view."""
+    if isinstance(weight, np.ndarray | np.generic) or not hasattr(weight, "__dlpack__"):
+        return False
+    flags = np.asarray(weight).flags
+    return flags.c_contiguous and flags.aligned and not flags.writeable
+
+
+def _copy(array: Array) -> Array:
+    copy = buffers.lasting_array(array.shape, array.dtype, array.nbytes)
+    copy[...] = array
+    return _shared(copy)
+
+
+def _shared(array: Array) -> Array:
+    """An equal array that another kernel holds, such as one for another batch size; or this one."""
+    own = _bytes(array)
+    key = array.shape, array.dtype, own[:: len(own) // _SAMPLES | 1].tobytes()
+    if (known := _alive.get(key)) is not None:
+        theirs, starts = _bytes(known), range(0, len(own), _CHUNK)
+        if all(np.array_equal(own[at : at + _CHUNK], theirs[at : at + _CHUNK]) for at in starts):
+            return known
+    _alive[key] = array
+    return array
+
+
+def _bytes(array: Array) -> Array:
+    return array.reshape(-1).view(np.uint8)

@@ -1,0 +1,136 @@
+"""`--bind`: the work on weights is done once, and what is kept of them is never stale or wide."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import hloopt
+from hloopt.cli.opt import command
+
+LAYER = """
+!w = tensor<67x131xf32>
+func.func @main(%w: !w, %x: tensor<3x67xf32>, %s: tensor<131xf32>, %b: tensor<3x131xf32>)
+    -> tensor<3x131xf32> {
+  %0 = stablehlo.rsqrt %s : tensor<131xf32>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [1] : (tensor<131xf32>) -> !w
+  %2 = stablehlo.multiply %w, %1 : !w
+  %3 = stablehlo.dot %x, %2 : (tensor<3x67xf32>, !w) -> tensor<3x131xf32>
+  %4 = stablehlo.add %3, %b : tensor<3x131xf32>
+  return %4 : tensor<3x131xf32>
+}"""
+
+
+def arguments(seed=0):
+    generator = np.random.default_rng(seed)
+    shapes = (67, 131), (3, 67), (131,), (3, 131)
+    return [generator.uniform(1, 2, shape).astype(np.float32) for shape in shapes]
+
+
+def assert_right(found, w, x, s, b):
+    np.testing.assert_allclose(found[0], x @ (w / np.sqrt(s)) + b, rtol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def layer():
+    return hloopt.compile(LAYER, "--bind=0,2,3")
+
+
+def test_bound_weights_are_taken_as_they_were(layer):
+    w, x, s, b = arguments()
+    first, other = layer.bind(w, s, b), arguments(1)
+    w[:], s[:], b[:] = other[0], other[2], other[3]
+    second = layer.bind(w, s, b)
+    assert_right(first(x), *arguments())
+    assert_right(second(other[1]), *other)
+    assert_right(layer(*other), *other)
+    assert len(first.signature.inputs) == 1 and len(layer.signature.inputs) == 4
+
+
+def test_equal_weights_are_held_once_and_nearly_equal_ones_twice(layer):
+    w, x, s, b = arguments()
+    first, second = layer.bind(w, s, b), layer.bind(w.copy(), s, b)
+    assert [*map(id, first._bound)] == [*map(id, second._bound)]
+    w.view(np.uint8)[40, 3] ^= 0x80
+    assert_right(layer.bind(w, s, b)(x), w, x, s, b)
+
+
+def test_threads_bind_and_call_at_once(layer):
+    def use(seed):
+        w, x, s, b = arguments(seed % 2)
+        assert_right(layer.bind(w, s, b)(x), w, x, s, b)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(use, range(16)))
+
+
+def test_the_cache_and_printed_ir_keep_the_binding(layer):
+    w, x, s, b = arguments()
+    printed = hloopt.optimize(LAYER, "--bind=0,2,3", "--preprocess")
+    for kernel in hloopt.compile(LAYER, "--bind=0,2,3"), hloopt.compile(printed, "--check"):
+        assert_right(kernel.bind(w, s, b)(x), w, x, s, b)
+
+
+def test_wrong_weights_are_refused(layer):
+    w, _, s, b = arguments()
+    with pytest.raises(hloopt.Error, match="expected 3 weights, got 1"):
+        layer.bind(w)
+    with pytest.raises(hloopt.Error, match="must be tensor<67x131xf32>"):
+        layer.bind(w.T, s, b)
+    with pytest.raises(hloopt.Error, match="no arguments to bind"):
+        layer.bind(w, s, b).bind(w)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("bf16", ml_dtypes.bfloat16), ("ui8", np.uint8)])
+def test_narrow_weights_stay_narrow(name, dtype):
+    text = f"""func.func @main(%w: tensor<64x200x{name}>, %x: tensor<32x64xf32>)
+        -> tensor<32x200xf32> {{
+      %0 = stablehlo.multiply %w, %w : tensor<64x200x{name}>
+      %1 = stablehlo.convert %0 : (tensor<64x200x{name}>) -> tensor<64x200xf32>
+      %2 = stablehlo.dot %x, %1 : (tensor<32x64xf32>, tensor<64x200xf32>) -> tensor<32x200xf32>
+      return %2 : tensor<32x200xf32> }}"""
+    w, x = (np.arange(12800) % 16).reshape(64, 200).astype(dtype), np.ones((32, 64), np.float32)
+    kernel = hloopt.compile(text, "--bind=0").bind(w)
+    assert sum(array.nbytes for array in kernel._bound) <= 1.5 * w.nbytes
+    np.testing.assert_array_equal(kernel(x)[0], x @ (w * w).astype(np.float32))
+
+
+def test_work_on_large_constants_is_done_as_the_code_is_loaded():
+    w, x, s, b = arguments()
+    text = LAYER.replace("%w: !w, ", "").replace("%s: tensor<131xf32>, ", "")
+    constants = [
+        f'%{name} = stablehlo.constant dense<"0x{array.tobytes().hex()}"> : {type_}\n'
+        for name, array, type_ in (("w", w, "!w"), ("s", s, "tensor<131xf32>"))
+    ]
+    kernel = hloopt.compile(text.replace("%0 =", "".join(constants) + "%0 ="))
+    assert kernel._bound
+    assert_right(kernel(x, b), w, x, s, b)
+
+
+def test_c_prepares_one_block(tmp_path):
+    (tmp_path / "layer.mlir").write_text(LAYER)
+    flags = [
+        "--bind=0,2,3",
+        "--emit=shared",
+        f"{tmp_path}/layer.mlir",
+        "-o",
+        f"{tmp_path}/layer.so",
+    ]
+    assert not command.main(flags, standalone_mode=False)
+    (tmp_path / "use.c").write_text("""
+      #include <stdio.h>
+      #include "layer.h"
+      static float w[67 * 131], x[3 * 67], s[131], b[3 * 131], y[3 * 131];
+      static _Alignas(64) char weights[HLOOPT_MAIN_WEIGHTS_BYTES];
+      static _Alignas(64) char workspace[HLOOPT_MAIN_WORKSPACE_BYTES];
+      int main(void) {
+        w[130] = 6, s[130] = 4, b[130] = 1, x[0] = 5;
+        hloopt_main_prepare(w, s, b, weights);
+        w[130] = s[130] = b[130] = 0;
+        hloopt_main(x, weights, y, workspace);
+        printf("%g", y[130]);
+      }""")
+    subprocess.run(["cc", "use.c", "./layer.so", "-o", "use"], cwd=tmp_path, check=True)
+    assert subprocess.check_output("./use", cwd=tmp_path) == b"16"
