@@ -30,6 +30,8 @@ LINK_NAME = "hloopt.link_name"
 """On a declaration: the symbol that it stands for, where the module has taken that name."""
 HOST_CALL = "hloopt.host_call"
 """On a declaration: the custom call that Python answers when it is called."""
+CPU_KERNEL = "hloopt.cpu_kernel"
+"""On a declaration: the name and options of the kernel that becomes its body."""
 
 WORKSPACE = "hloopt.workspace"
 """On an argument: 64-byte aligned scratch memory, which the caller provides."""

@@ -24,7 +24,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
 from hloopt.host import Callback
-from hloopt.interpreter import boundary, host_calls, quantized
+from hloopt.interpreter import boundary, cpu_kernels, host_calls, quantized
 from hloopt.interpreter.arrays import Array, compact, convert
 from hloopt.interpreter.refusals import refusal
 from hloopt.interpreter.table import MEANINGS
@@ -151,6 +151,8 @@ class Machine:
     def apply(self, op: Op, plan: _Plan, operands: Sequence[Any], scope: Scope) -> list[Any]:
         if plan.calls and (described := host_calls.host_target(op, self.symbols)):
             return host_calls.call_host(op, described, self.callbacks, operands)
+        if plan.calls and (declared := cpu_kernels.kernel_called(op, self.symbols)):
+            return cpu_kernels.call_kernel(op, declared, operands)
         try:
             if plan.quantized:
                 operands = [quantized.dequantize(x, v.type) for x, v in zip(operands, op.args)]

@@ -77,6 +77,8 @@ def expand_complex(module: Op) -> None:
             require_static(op)
             x = Tensor(HloInserter(op), op.operand)
             op.replace([(x if isinstance(op, hlo.Real) else x.like(0)).value])
+    for join in module.find(hlo.Concatenate):
+        _cancel_restacking(join)
 
 
 class _ComplexSplitter(Splitter):
@@ -155,11 +157,35 @@ def _bitcast(z: Pair, result: Value) -> Pair:
         parts = parts.reshape(count, 2).view(part, [count])
     else:
         parts = parts.view(part, (*parts.shape, 2))
-    return _unstack(parts.reshape(*result.shape, 2))
+    return unstacked(parts.reshape(*result.shape, 2))
 
 
-def _unstack(x: Tensor) -> Pair:
+def unstacked(x: Tensor) -> Pair:
     return Pair(*[x.cut(-1, part, part + 1).reshape(*x.shape[:-1]) for part in (0, 1)])
+
+
+def _cancel_restacking(join: hlo.Concatenate) -> None:
+    """Parts that were `unstacked` only to be interleaved again stay as they were."""
+    if len(join.args) != 2 or join.dimension != join.result.rank - 1:
+        return
+    steps: list[Op] = []
+    wholes = []
+    for part, value in enumerate(join.args):
+        while reshape := value.made_by(hlo.Reshape):
+            steps.append(reshape)
+            value = reshape.operand
+        cut = value.made_by(hlo.Slice)
+        if cut is None or cut.operand.type is not join.result.type or cut.operand.shape[-1] != 2:
+            return
+        if (value.shape, cut.start_indices[-1]) != ((*join.result.shape[:-1], 1), part):
+            return
+        steps.append(cut)
+        wholes.append(cut.operand)
+    if wholes[0] is wholes[1]:
+        join.replace(wholes[:1])
+        for step in steps:
+            if not step.result.used:
+                step.remove()
 
 
 def _interleave_boundary(function: func.Func) -> None:
@@ -173,7 +199,7 @@ def _interleave_boundary(function: func.Func) -> None:
         whole = loose_value(argument.type)
         argument.replace_uses(whole)
         argument.retype(types.tensor((*argument.shape, 2), types.part_of(argument.type)))
-        whole.replace_uses(xp.complex_from(*_unstack(Tensor(entry, argument))).value)
+        whole.replace_uses(xp.complex_from(*unstacked(Tensor(entry, argument))).value)
     block.last.set_args(_interleaved(end, block.last))
     function.refresh_type()
 
@@ -188,5 +214,5 @@ def _interleave_call(call: func.Call, callee: func.Func) -> None:
     b, values = HloInserter(call), []
     results = xp.wrap(b, with_operands(call, _interleaved(b, call), callee.outputs).results)
     for x, old in zip(results, call.results):
-        values.append((xp.complex_from(*_unstack(x)) if _is_complex(old.type) else x).value)
+        values.append((xp.complex_from(*unstacked(x)) if _is_complex(old.type) else x).value)
     call.replace(values)

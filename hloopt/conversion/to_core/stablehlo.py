@@ -1,6 +1,7 @@
 """The order in which StableHLO is brought down to its core."""
 
 from hloopt.conversion.to_core import needs_expansion
+from hloopt.conversion.to_core.cpu_kernels import declare_cpu_kernels
 from hloopt.conversion.to_core.custom_calls import LIBRARY_CALLS, goes_to_host, is_known
 from hloopt.conversion.to_core.expansions import all_expansions, expand
 from hloopt.conversion.to_core.host_calls import declare_host_calls
@@ -24,7 +25,7 @@ _STORAGE_OPS = (
 )
 
 
-def expand_stablehlo(module: Module, lapack: bool) -> bool:
+def expand_stablehlo(module: Module, lapack: bool, cpu_kernels: bool) -> bool:
     changed = _refine_shapes(module) | trap_other_platforms(module)
     ops = [op for op in module.descendants() if needs_expansion(op) or isinstance(op, hlo.HloOp)]
     for op in ops:
@@ -32,9 +33,10 @@ def expand_stablehlo(module: Module, lapack: bool) -> bool:
             raise refusal(op, "compiled")
     for op in ops:
         require_static(op)
-    declare_host_calls(
-        module, [c for c in ops if isinstance(c, hlo.CustomCall) and goes_to_host(c, lapack)]
-    )
+    if cpu_kernels:
+        declare_cpu_kernels(module, ops)
+    calls = [op for op in ops if isinstance(op, hlo.CustomCall) and op.parent is not None]
+    declare_host_calls(module, [op for op in calls if goes_to_host(op, lapack)])
     changed |= StorageSplitter().split(module)
     if any(isinstance(op, hlo.Rng) for op in ops):
         randomness.expand_draws(module)

@@ -2,6 +2,7 @@
 
 from math import ceil
 
+from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import vector
 from hloopt.emit import Builder, Term
@@ -11,9 +12,8 @@ from hloopt.targets.target import Target
 
 
 def emit_transpose(b: Builder, source: Value, result: Value, target: Target) -> None:
-    """Square blocks, by interleaving halves. The last block of each side overlaps its neighbour."""
+    """In square blocks. The last block of each side overlaps its neighbour."""
     size = min(16, lanes_of(target, source.element), 1 << min(source.shape).bit_length() - 1)
-    half = size // 2
     with b.loops([ceil(extent / size) for extent in source.shape]) as nest:
         starts = [b.offset([(index, size)]) for index in nest.indices]
         top, left = (
@@ -24,12 +24,32 @@ def emit_transpose(b: Builder, source: Value, result: Value, target: Target) -> 
             ColumnSpan(left, size, size).load(b, source, b.offset([(top, 1)], i))
             for i in range(size)
         ]
-        zips = [[at + i + side for i in range(half) for side in (0, size)] for at in (0, half)]
-        for _ in range(size.bit_length() - 1):
-            rows = [
-                b(vector.Shuffle, rows[i], rows[i + half], mask=order)
-                for i in range(half)
-                for order in zips
-            ]
-        for i, row in enumerate(rows):
+        for i, row in enumerate(transposed(b, rows)):
             ColumnSpan(top, size, size).store(b, row, result, b.offset([(left, 1)], i))
+
+
+def transposed(b: Builder, rows: list[Value]) -> list[Value]:
+    """A square of vectors. Few shuffles reach across 128 bits, so squares of that width are
+    transposed first, by interleaving their halves, and then they change places whole."""
+    size = len(rows)
+    small = min(size, 128 // types.bit_width(rows[0].type))
+    half, starts = small // 2, range(0, size, small)
+    zips = [
+        [start + at + i + side for start in starts for i in range(half) for side in (0, size)]
+        for at in (0, half)
+    ]
+    for _ in range(small.bit_length() - 1):
+        rows = [
+            b(vector.Shuffle, rows[start + i], rows[start + i + half], mask=order)
+            for start in starts
+            for i in range(half)
+            for order in zips
+        ]
+    for step in (1 << bit for bit in range(small.bit_length() - 1, size.bit_length() - 1)):
+        low = [lane - step + size if lane & step else lane for lane in range(size)]
+        masks = low, [lane + step for lane in low]
+        rows = [
+            b(vector.Shuffle, rows[i & ~step], rows[i | step], mask=masks[bool(i & step)])
+            for i in range(size)
+        ]
+    return rows

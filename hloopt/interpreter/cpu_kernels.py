@@ -1,0 +1,36 @@
+"""Calls of the declarations that stand for CPU kernels, in 64 bits."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from hloopt.analysis.cpu_kernels import Parts, cpu_kernel_of
+from hloopt.core.attribute_names import CPU_KERNEL
+from hloopt.core.nodes import Op
+from hloopt.core.numbers import dtype_of
+from hloopt.dialects import func
+from hloopt.interpreter.arrays import Array, wide
+
+
+def kernel_called(op: Op, symbols: Mapping[str, Op]) -> Op | None:
+    callee = symbols.get(op.callee) if isinstance(op, func.Call) else None
+    return callee if callee is not None and CPU_KERNEL in callee.attributes else None
+
+
+def call_kernel(op: Op, declaration: Op, operands: Sequence[Array]) -> list[Array]:
+    name, options = cpu_kernel_of(declaration)
+    results = _MEANINGS[name](op, *map(wide, operands), **options)
+    return [np.asarray(x, dtype_of(value.type)) for x, value in zip(results, op.results)]
+
+
+def _fft(op: Op, *arrays: Array, inverse: int, axes: int, reads: int, writes: int) -> list[Array]:
+    parts = np.moveaxis(arrays[0], -1, 0) if reads == Parts.INTERLEAVED else arrays
+    x = parts[0] if reads == Parts.REAL else parts[0] + 1j * parts[1]
+    kind = "i" * inverse + "r" * (Parts.REAL in (reads, writes))
+    lengths = (op.results[0] if writes == Parts.REAL else x).shape[-axes:]
+    result = getattr(np.fft, f"{kind}fftn")(x, lengths, range(-axes, 0))
+    made = [result.real, result.imag]
+    return [np.stack(made, -1)] if writes == Parts.INTERLEAVED else made
+
+
+_MEANINGS: dict[str, Callable[..., list[Array]]] = {"fft": _fft}

@@ -1,0 +1,1 @@
+"""Whole algorithms as vector code on buffers; see `analysis.cpu_kernels`."""
