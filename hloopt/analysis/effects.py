@@ -77,9 +77,11 @@ class Effects:
 
     def is_removable(self, op: Op) -> bool:
         """Whether it can go when its results are unused."""
-        return not (own_effects(op) & WRITES or _ends_block(op) or self.of(op) & WRITES)
+        return not (_ends_block(op) or own_effects(op) & WRITES or self.of(op) & WRITES)
 
     def is_dead(self, op: Op) -> bool:
+        if op.terminator:
+            return False
         for result in op.results:
             if result.first_use is not None:
                 return False

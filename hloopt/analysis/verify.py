@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from hloopt.analysis.dominance import dominator_tree
 from hloopt.analysis.symbols import symbol_table
+from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.core.protocol import protocol
 from hloopt.dialects.builtin import Module
@@ -13,6 +14,10 @@ from hloopt.pipeline import plugins
 
 Visible = dict[Value, None]
 """The values in reach, as a stack."""
+_SMALL_BODY = 16
+"""The most values in a body that is remembered as valid."""
+_MOST_BODIES = 64
+"""For one form."""
 
 
 def verify(module: Module) -> None:
@@ -143,11 +148,40 @@ def _check_block(block: Block, visible: Visible, symbols: Mapping[str, Op]) -> N
 
 
 def _check_in_place(op: Op, block: Block, visible: Visible, symbols: Mapping[str, Op]) -> None:
-    _check_op(op, visible, symbols)
+    form, body = op.form, _small_body(op) if op.regions else None
+    if body is None or body not in form.verified_bodies:
+        _check_op(op, visible, symbols)
+        if body is not None and len(form.verified_bodies) < _MOST_BODIES:
+            form.verified_bodies |= {body}
     if (op.terminator or op.targets) and op is not block.last:
         raise op.error("must be the last op of its block")
     if block.parent is not None and block.parent.entry in op.targets:
         raise op.error("branches to the entry block")
     op.check_context(symbols)
     contextual = op.terminator or type(op).check_context is not Op.check_context
-    op.form.verified = not (contextual or op.regions or op.targets or op.region_names)
+    form.verified = not (contextual or op.regions or op.targets or op.region_names)
+
+
+def _small_body(op: Op) -> tuple[object, ...] | None:
+    """All that decides whether a body like a reducer's is valid for an op of this form: one that
+    is short and flat, and uses nothing from outside. None for any other."""
+    region = op.regions[0]
+    if op.isolated or not op.defined or len(op.regions) > 1:
+        return None
+    if region.is_empty or region.entry.next_block is not None:
+        return None
+    inner, values = region.entry.first, list[Value](region.entry.args)
+    key: list[object] = [spell(value.type) for value in values]
+    while inner is not None:
+        form = inner.known_form or inner.form
+        is_plain = form.verified or inner.terminator
+        if inner.regions or inner.targets or not is_plain or len(values) > _SMALL_BODY:
+            return None
+        key.append(form)
+        for value in inner.args:
+            if value not in values:
+                return None
+            key.append(values.index(value))
+        values += inner.results
+        inner = inner.following
+    return tuple(key)

@@ -139,14 +139,20 @@ class DenseArray(Spelt[tuple[Type, tuple[int, ...]]]):
         return self.data[1]
 
 
+_dense_arrays: dict[tuple[tuple[int, ...], int], DenseArray] = {}
+
+
 def dense_array(values: Iterable[int], element: Type = types.i64) -> DenseArray:
     members = tuple(map(int, values))
+    if (found := _dense_arrays.get(key := (members, id(element)))) is not None:
+        return found
     if types.is_float(element):
         texts = [floats.spell_float(bits, element) for bits in members]
     else:
         texts = [("false", "true")[v] if element is types.i1 else str(v) for v in members]
     spelling = f"array<{spell(element)}{': ' * bool(texts)}{', '.join(texts)}>"
-    return intern(spelling, lambda: DenseArray((element, members)))
+    found = _dense_arrays[key] = intern(spelling, lambda: DenseArray((element, members)))
+    return found
 
 
 class Dense(Spelt[tuple[Type, bytes | Resource]]):

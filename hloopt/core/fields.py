@@ -28,7 +28,11 @@ class OperandGroup(Field):
     least, most = 0, 1 << 62
 
     def of(self, op: Op) -> tuple[Value, ...]:
-        start, end = op.spans()[op.operand_positions[self.name]]
+        if (form := op.known_form) is None:
+            spans = op.spans()
+        else:
+            spans = form.spans = form.spans or op.spans()
+        start, end = spans[op.operand_positions[self.name]]
         return op.args[start:end]
 
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from hloopt.core.nodes import Op
     from hloopt.core.values import Value
 
+_NO_BODIES: frozenset[tuple[object, ...]] = frozenset()
+
 
 class Form:
     """All of an op but which values it uses and what its regions hold.
@@ -29,8 +31,10 @@ class Form:
         "operand_types",
         "properties",
         "result_types",
+        "spans",
         "template",
         "verified",
+        "verified_bodies",
     )
 
     def __init__(self, op: Op) -> None:
@@ -39,6 +43,9 @@ class Form:
         self.operand_types = tuple([value.type for value in op.args])
         self.result_types = tuple([value.type for value in op.results])
         self.verified = False
+        self.verified_bodies: frozenset[tuple[object, ...]] = _NO_BODIES
+        self.spans: list[tuple[int, int]] | None = None
+        """Those of `Op.spans`, once they are asked for."""
         self.template: str | None = None
 
     def make(self, args: Sequence[Value]) -> Op:

@@ -256,12 +256,12 @@ def present(parameter: Attribute) -> Attribute | None:
 
 def kind_of(type_: Type) -> str:
     """NumPy's letter for the elements: b, i, u, f or c; empty for anything else."""
-    return cast(str, vars(element_of(type_)).get("kind", ""))
+    return getattr(element_of(type_), "kind", "")
 
 
 def bit_width(type_: Type) -> int:
     """The bits in one element."""
-    return cast(int, vars(element_of(type_)).get("bits", 0))
+    return getattr(element_of(type_), "bits", 0)
 
 
 def byte_width(type_: Type) -> int:

@@ -100,7 +100,10 @@ class Rewriter:
             elif backward[type(op)]:
                 self._visit(op, backward)
         for op in ops:
-            if op.is_constant or forward[type(op)]:
+            if op.is_constant:
+                if op.parent is not None:
+                    self._pool(op)
+            elif forward[type(op)]:
                 self._visit(op, forward)
 
     def _visit(self, op: Op, candidates: _Candidates) -> None:
