@@ -55,7 +55,9 @@ def page():
         links = ", ".join(f"[{rule.name}](#{rule.name})" for rule in rules)
         parts.append(f"| [{name}](#{name}) | {links} |")
     for name, rules in families:
-        about = sys.modules[rules[0].cases[0].function.__module__].__doc__.partition("\n\n")[0]
+        module = rules[0].cases[0].function.__module__
+        about = sys.modules[module[: module.index(f".{name}")] + f".{name}"].__doc__
+        about = about.partition("\n\n")[0]
         parts.append(f"\n## {name}\n\n{about}")
         for rule in rules:
             needs = f"\n\n*Needs* `{rule.assumptions}`." * bool(rule.assumptions)

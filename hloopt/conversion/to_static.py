@@ -1,5 +1,6 @@
 """Making a shape-polymorphic program static. In one walk forward, sizes become constants,
-dynamic ops become static ones, and types follow.
+dynamic ops become static ones, and types follow. Ops outside StableHLO get their operands through
+casts, which the rules of `--canonicalize` then carry forward.
 
 A polymorphic function gets a copy for each way in which it is called.
 """
@@ -19,7 +20,7 @@ from hloopt.core.interning import spell
 from hloopt.core.nodes import PURE, Block, Op, Value
 from hloopt.core.parser import Parser
 from hloopt.core.types import DYNAMIC, Type
-from hloopt.dialects import func
+from hloopt.dialects import arith, func, tensor
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.stablehlo.base import types_agree
@@ -106,6 +107,30 @@ def _merged(declared: Type, inferred: Type) -> Type:
     return types.tensor(shape, types.element_of(declared))
 
 
+def _takes_any_type(op: Op) -> bool:
+    """Whether the walk deals with a change in the type of its operands."""
+    if isinstance(op, func.Return):
+        return op.enclosing is not None and op.enclosing.block is op.parent
+    return isinstance(op, func.Call) or op.name.startswith(
+        ("stablehlo.", "chlo.", "check.", "sdy.")
+    )
+
+
+def _needs_rules(op: Op) -> bool:
+    values = (*op.args, *op.results)
+    return op.name.startswith(("tensor.", "linalg.")) and any(is_dynamic(v.type) for v in values)
+
+
+def _retype(value: Value, type_: Type) -> None:
+    """A user that cannot follow keeps the old type, through a cast."""
+    old = value.type
+    value.retype(type_)
+    if old is not type_ and not all(map(_takes_any_type, value.users)):
+        cast = tensor.Cast.build(value, types=[old])
+        value.home.insert(cast, value.op.following if value.op else value.home.first)
+        value.replace_uses(cast.result, lambda op: op is not cast and not _takes_any_type(op))
+
+
 class _Refiner:
     def __init__(self, module: Module) -> None:
         self.changed = False
@@ -122,7 +147,9 @@ class _Refiner:
         if value not in self._arrays:
             op, self._arrays[value] = value.op, None
             small = types.is_static(value.type) and prod(value.shape) <= _LARGEST_SHAPE
-            if small and op and not op.regions and interpreter.can_evaluate(op):
+            if small and isinstance(op, arith.Constant):
+                self._arrays[value] = getattr(op.value, "array", None)
+            elif small and op and not op.regions and interpreter.can_evaluate(op):
                 arrays = list(map(self.known, op.args))
                 if all(array is not None for array in arrays):
                     self._arrays.update(zip(op.results, interpreter.evaluate(op, arrays)))
@@ -140,14 +167,27 @@ class _Refiner:
     def retype(self, values: Sequence[Value], inferred: Sequence[Type]) -> None:
         for value, type_ in zip(values, inferred):
             if (merged := _merged(value.type, type_)) is not value.type:
-                value.retype(merged)
+                _retype(value, merged)
                 self.changed = True
 
     def function(self, function: func.Func) -> None:
         if function not in self._seen and not function.is_declaration:
             self._seen.add(function)
             self._block(function.block)
+            while self._spread(function):
+                self._block(function.block)
             function.refresh_type()
+
+    def _spread(self, function: func.Func) -> bool:
+        """Let the rules carry sizes through other dialects. Says whether they did any."""
+        if not any(map(_needs_rules, function.descendants())):
+            return False
+        from hloopt.conversion.static_tensors import spread_sizes  # Most programs never need it.
+
+        changed = spread_sizes(function, _takes_any_type)
+        self.changed |= changed
+        self._arrays.clear()
+        return changed
 
     def _block(self, block: Block) -> None:
         for op in block:
@@ -187,6 +227,8 @@ class _Refiner:
     def _replace(self, op: Op, values: Sequence[Value]) -> None:
         """Also erases what only computed its shape."""
         pending = [value.op for value in op.args]
+        for old, new in zip(op.results, values):
+            _retype(old, new.type)
         op.replace(values)
         self.changed = True
         while pending:

@@ -7,6 +7,7 @@ from hloopt.core.codecs import ANY, FLAG
 from hloopt.core.fields import Operand, Operands, OptionalOperand, Prop, optional, segment_sizes
 from hloopt.core.nodes import ALLOCATES, PURE, READS, WRITES, Op, Value, spell_types
 from hloopt.core.types import Type, shapes_agree
+from hloopt.dialects.common.shaped import Size, merge_sizes
 from hloopt.dialects.common.upstream import (
     check_container,
     check_dynamic_sizes,
@@ -36,6 +37,11 @@ class AllocTensor(Op):
     memory_space = optional(ANY)
     segments = segment_sizes()
     effects = ALLOCATES
+
+    @property
+    def mixed_sizes(self) -> tuple[Size, ...]:
+        """A copy lists none."""
+        return () if self.original else merge_sizes(self.result.shape, self.dynamic_sizes)
 
     def check(self) -> None:
         check_container(self, self.result, "tensor")

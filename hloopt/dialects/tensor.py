@@ -10,6 +10,7 @@ from hloopt.core.fields import Body, Operand, Operands, Prop, segment_sizes
 from hloopt.core.interning import spell
 from hloopt.core.nodes import WRITES, Block, Op, Region, Value, spell_types
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree, without
+from hloopt.dialects.common.elementwise import category_of
 from hloopt.dialects.common.shaped import (
     Collapse,
     Dimension,
@@ -266,19 +267,92 @@ class Dim(Dimension):
     name = "tensor.dim"
 
 
+def _check_shapes_can_be_equal(op: Op, *both: Value) -> None:
+    for value in both:
+        check_container(op, value, "tensor", ranked=False)
+    ranked = all(types.is_ranked(value.type) for value in both)
+    if ranked and not shapes_agree(*[value.shape for value in both]):
+        raise op.error(f"needs shapes that can be equal, not {spell_types(both)}")
+
+
 class Cast(_FromSource):
     name = "tensor.cast"
     syntax = "$source $attrs : $type(source) to $type(result)"
     is_view = True
 
     def check(self) -> None:
+        _check_shapes_can_be_equal(self, self.source, self.result)
+        check_same_element(self, self.source, self.result)
+
+
+class Bitcast(_FromSource):
+    name = "tensor.bitcast"
+    syntax = "$source $attrs : $type(source) to $type(result)"
+
+    def check(self) -> None:
         both = self.source, self.result
-        for value in both:
-            check_container(self, value, "tensor", ranked=False)
-        check_same_element(self, *both)
-        ranked = all(types.is_ranked(value.type) for value in both)
-        if ranked and not shapes_agree(self.source.shape, self.result.shape):
-            raise self.error(f"needs shapes that can be equal, not {spell_types(both)}")
+        _check_shapes_can_be_equal(self, *both)
+        if any(
+            types.kind_of(v.type) not in tuple("biuf") or v.element is types.index for v in both
+        ):
+            raise self.error(f"needs integers or floats, not {spell_types(both)}")
+        if types.bit_width(self.source.type) != types.bit_width(self.result.type):
+            raise self.error(f"needs elements of one width, not {spell_types(both)}")
+
+
+class _Indexed(Op):
+    """The last dimension of its `indices` holds coordinates along some dimensions of a tensor."""
+
+    unique = Prop(FLAG, False, elide=True)
+    may_trap = True
+
+    def check_indexing(self, whole: Value, indices: Value, dims: Shape, parts: Value) -> None:
+        for value in (whole, indices, parts):
+            check_container(self, value, "tensor")
+        check_same_element(self, whole, parts)
+        if not dims or list(dims) != sorted(set(dims) & set(range(whole.rank))):
+            raise self.error(f"needs increasing dimensions of {spell(whole.type)}")
+        if category_of(indices.type) not in ("integer", "index") or indices.shape[-1:] != (
+            len(dims),
+        ):
+            raise self.error(f"needs integer indices whose last dimension is {len(dims)}")
+        window = [1 if dim in dims else size for dim, size in enumerate(whole.shape)]
+        full = (*indices.shape[:-1], *window)
+        if parts.shape not in (full, (*indices.shape[:-1], *without(window, dims))):
+            wanted = spell(types.tensor(full, whole.element))
+            raise self.error(f"needs {wanted}, with or without the indexed dimensions")
+
+
+class Gather(_Indexed, _FromSource):
+    name = "tensor.gather"
+    syntax = "$source[$indices] gather_dims($gather_dims)(? unique$unique?) $attrs : $signature"
+    indices = Operand()
+    gather_dims = Prop(INTS)
+
+    def check(self) -> None:
+        self.check_indexing(self.source, self.indices, self.gather_dims, self.result)
+
+
+class Scatter(_Indexed, _IntoDest):
+    name = "tensor.scatter"
+    syntax = (
+        "$source into $dest[$indices] scatter_dims($scatter_dims)(? unique$unique?)"
+        " $attrs : $signature"
+    )
+    indices = Operand()
+    scatter_dims = Prop(INTS)
+
+    def destination(self, result: Value) -> Value:
+        return self.dest
+
+    def infer(self) -> Sequence[Type]:
+        return [self.dest.type]
+
+    def check(self) -> None:
+        self.check_indexing(self.dest, self.indices, self.scatter_dims, self.source)
+        check_inferred(self)
+        if not self.unique:
+            raise self.error("needs 'unique' indices")
 
 
 class Pad(_FromSource):

@@ -64,6 +64,13 @@ class Rule:
         return self.needs if self.needs and has_floats(op) else EXACT
 
 
+def _family(module: str) -> str:
+    """Each module of StableHLO's rules is a family. Any other dialect is one, however split."""
+    package, _, name = module.rpartition(".")
+    is_split = package.startswith("hloopt.rules.") and package != "hloopt.rules.stablehlo"
+    return package.rpartition(".")[2] if is_split else name
+
+
 def rule(
     pattern: Is | Either,
     *,
@@ -88,7 +95,7 @@ def rule(
     """
 
     def define(function: Callable[..., Outcome]) -> Rule:
-        family, doc = function.__module__.rpartition(".")[2], function.__doc__ or ""
+        family, doc = _family(function.__module__), function.__doc__ or ""
         made = Rule(
             function.__name__, family, doc, example, needs, may_need, guarded, upward, builder
         )

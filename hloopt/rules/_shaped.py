@@ -7,10 +7,10 @@ from xdsl.ir import Attribute
 from hloopt.core import attributes, types
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op, Value
-from hloopt.core.types import DYNAMIC
+from hloopt.core.types import DYNAMIC, Shape
 from hloopt.dialects import arith
 from hloopt.dialects.common.elementwise import category_of
-from hloopt.dialects.common.shaped import Collapse, Expand, Groups, Reassociation, Size, Slice
+from hloopt.dialects.common.shaped import Dimension, Expand, Size, Slice
 from hloopt.rewrite import Builder, constant_of, splat_of
 from hloopt.rules._scalars import has_constants, number, unsigned
 
@@ -19,6 +19,13 @@ def known(items: Sequence[Size]) -> list[Size]:
     """The list with numbers in place of constants."""
     numbers = [arith.constant_of(item) if isinstance(item, Value) else item for item in items]
     return [item if n in (None, DYNAMIC) else n for item, n in zip(items, numbers)]
+
+
+def known_sizes(items: Sequence[Size], shape: Shape | None = None) -> list[Size]:
+    """Likewise, but for negative constants, and also with the numbers that a shape has."""
+    sizes = [item if isinstance(n, int) and n < 0 else n for item, n in zip(items, known(items))]
+    given = zip(sizes, shape or [DYNAMIC] * len(sizes))
+    return [n if isinstance(size, Value) and n != DYNAMIC else size for size, n in given]
 
 
 def known_size(b: Builder, value: Value, dim: int) -> Value | None:
@@ -41,29 +48,41 @@ def _sizes_given(op: Op | None) -> Sequence[Size]:
     return op.mixed_output_shape if isinstance(op, Expand) else getattr(op, "mixed_sizes", ())
 
 
-def is_whole(op: Slice) -> bool:
-    """Whether the types and the static lists show that a window is all there is."""
-    same = op.whole.type is op.part.type and types.is_static(op.whole.type)
+def is_size_of(size: Size, value: Value, dim: int) -> bool:
+    """Whether it is known to be the size of that dimension."""
+    if not isinstance(size, Value):
+        return size == value.shape[dim]
+    if isinstance(op := size.op, Dimension) and op.source is value:
+        return bool(arith.constant_of(op.dimension) == dim)
+    sizes = _sizes_given(value.op)
+    return bool(sizes) and sizes[dim] is size
+
+
+def may_be_whole(op: Slice) -> bool:
+    """Whether the types and the static lists allow that a window is all there is."""
+    same = op.whole.shape == op.part.shape
     return same and set(op.static_offsets) <= {0} and set(op.static_strides) <= {1}
 
 
-def undoes(outer: Reassociation, inner: Reassociation) -> bool:
-    """Whether two reshapes give back the first one's source."""
-    shape = outer.result.shape
-    if outer.result.type is not inner.src.type:
-        return False
-    if shape.count(DYNAMIC) <= 1:
-        return True
-    return (
-        isinstance(inner, Expand)
-        and isinstance(outer, Collapse)
-        and inner.reassociation == outer.reassociation
-    )
+def is_whole(op: Slice) -> bool:
+    sizes = enumerate(op.mixed_sizes)
+    return may_be_whole(op) and all(is_size_of(size, op.whole, dim) for dim, size in sizes)
 
 
-def nest(coarse: Groups, fine: Groups) -> Groups:
-    """The groups of two collapses, or of two expansions, as one."""
-    return [[dim for middle in group for dim in fine[middle]] for group in coarse]
+def has_static_window(op: Slice) -> bool:
+    return len(op.args) == op.fixed_prefix
+
+
+def nested_window(inner: Slice, outer: Slice) -> tuple[list[int], list[int], list[int], list[int]]:
+    """The offsets, sizes, strides and dropped dimensions of a static window on another."""
+    offsets, sizes = list(inner.static_offsets), list(inner.static_sizes)
+    strides, dropped = list(inner.static_strides), list(inner.dropped_dims)
+    for at, dim in enumerate(types.without(range(len(sizes)), dropped)):
+        offsets[dim] += outer.static_offsets[at] * strides[dim]
+        strides[dim] *= outer.static_strides[at]
+        sizes[dim] = outer.static_sizes[at]
+        dropped += [dim] * (at in outer.dropped_dims)
+    return offsets, sizes, strides, sorted(dropped)
 
 
 def element_of(b: Builder, held: Attribute | None, flat: int) -> Value | None:

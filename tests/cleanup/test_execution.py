@@ -23,7 +23,8 @@ def lowering_alone():
     """The default lowering's passes, without those that are under test."""
     steps = subprocess.check_output(["hloopt", "--lowering", "--print-pipeline"], text=True).split()
     cleaning = re.compile("canonicalize|cse|dce|inline|loop-invariant")
-    return ["--one-shot-bufferize", *(step for step in steps if not cleaning.search(step))]
+    bufferize = ["--convert-tensor-to-linalg", "--lower-packs-unpacks", "--one-shot-bufferize"]
+    return [*bufferize, *(step for step in steps if not cleaning.search(step))]
 
 
 def run(text, *arguments):
@@ -117,6 +118,7 @@ def sample(type_, seed):
 
 
 DIALECTS = ("arith", "math", "affine", "scf", "cf", "tensor", "memref", "vector")
+DIALECTS += ("linalg", "bufferization")
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,17 @@ def is_plain(type_: Type) -> bool:
 
 
 def is_strided(type_: Type) -> bool:
-    return not isinstance(cast(MemRefType, type_).layout, AffineMapAttr)
+    """Whether it has no layout, a strided one, or an affine map that says the same."""
+    layout = cast(MemRefType, type_).layout
+    if not isinstance(layout, AffineMapAttr):
+        return True
+    placement = vars(layout).get("placement")
+    return placement is not None and len(placement[0]) == len(types.shape_of(type_))
+
+
+def _is_identity(type_: Type) -> bool:
+    """MLIR reshapes `strided<[1]>` as it does a row with no layout."""
+    return is_plain(type_) or types.strides_and_offset(type_) in (((), 0), ((1,), 0))
 
 
 def like(source: Type, shape: Sequence[int], placement: tuple[Sequence[int], int] | None) -> Type:
@@ -151,8 +161,12 @@ def permuted(source: Type, order: Sequence[int]) -> Type:
 
 
 def expanded(source: Type, groups: Groups, shape: Shape) -> Type:
-    if is_plain(source):
+    if _is_identity(source):
         return like(source, shape, None)
+    return expanded_strides(source, groups, shape)
+
+
+def expanded_strides(source: Type, groups: Groups, shape: Shape) -> Type:
     return _placed(source, STATIC.expanded(placement_of(source), groups, shape))
 
 

@@ -26,6 +26,7 @@ from hloopt.dialects.common.shaped import (
     Windowed,
     check_mixed,
     dropped_ones,
+    merge_sizes,
     static_sizes_of,
 )
 from hloopt.dialects.common.upstream import (
@@ -139,6 +140,10 @@ class View(_Viewing):
     byte_shift = Operand()
     sizes = Operands()
 
+    @property
+    def mixed_sizes(self) -> tuple[Size, ...]:
+        return merge_sizes(self.result.shape, self.sizes)
+
     def check(self) -> None:
         _check_strided(self, self.source, self.result)
         if (self.source.rank, self.source.element) != (1, types.i8):
@@ -161,8 +166,10 @@ class ExpandShape(Expand):
     def check(self) -> None:
         super().check()
         _check_strided(self, self.src)
-        wanted = layouts.expanded(self.src.type, self.reassociation, self.result.shape)
-        check_types(self, self.results, [wanted], "a result")
+        reshape = self.src.type, self.reassociation, self.result.shape
+        spelt_out = layouts.expanded_strides(*reshape)
+        if layouts.is_plain(self.src.type) or self.result.type is not spelt_out:
+            check_types(self, self.results, [layouts.expanded(*reshape)], "a result")
 
 
 class CollapseShape(Collapse):

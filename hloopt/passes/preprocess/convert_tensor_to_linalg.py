@@ -1,5 +1,5 @@
 # /// pass
-# summary = "Rewrite pads, concatenations, generators and arithmetic on whole tensors as linalg ops and slices."
+# summary = "Rewrite pads, concatenations, generators, gathers, scatters and arithmetic on whole tensors as linalg ops and slices."
 # stage = "preprocess"
 # after = "convert-stablehlo-to-linalg"
 # aliases = ["convert-elementwise-to-linalg"]
@@ -13,9 +13,10 @@ from typing import Any
 from hloopt.core import types
 from hloopt.core.attributes import Dense
 from hloopt.core.nodes import Op, Value
-from hloopt.core.types import DYNAMIC
+from hloopt.core.types import DYNAMIC, Shape, Type
 from hloopt.dialects import arith, linalg, tensor
-from hloopt.dialects.builtin import Module
+from hloopt.dialects.builtin import Module, UnrealizedCast
+from hloopt.dialects.common.elementwise import category_of
 from hloopt.emit import Builder, Index, Term
 from hloopt.emit.shapes import blank, cast, computed, dim_size, dim_sizes, generated
 from hloopt.emit.structured import filled
@@ -132,6 +133,61 @@ def _from_elements(b: Builder, op: tensor.FromElements) -> bool:
     return _replace(b, op, whole)
 
 
+def _bitcast(b: Builder, op: tensor.Bitcast) -> bool:
+    """arith has no op for integers with a sign, and to LLVM all integers are alike."""
+
+    def recast(value: Value, element: Type) -> Value:
+        if value.type is element:
+            return value
+        signless = category_of(value.type) and category_of(element)
+        return b(arith.Bitcast if signless else UnrealizedCast, value, to=element)
+
+    def body(x: Term, _: Term) -> Term:
+        bits = recast(x.value, types.integer(types.bit_width(op.source.type)))
+        return Term(b, recast(bits, op.result.element))
+
+    loops, dest = range(op.result.rank), _blank_for(b, op.result, dim_sizes(b, op.source))
+    return _replace(b, op, computed(b, len(loops), [(op.source, loops)], (dest, loops), body))
+
+
+def _window_dims(whole: Value, indices: Value, dims: Shape, parts: Value) -> Shape:
+    """The dimensions of the whole that the last ones of a gather's result stand for."""
+    keeps_all = parts.rank == indices.rank - 1 + whole.rank
+    return types.without(range(whole.rank), () if keeps_all else dims)
+
+
+def _place(
+    b: Builder, whole: Value, indices: Value, dims: Shape, parts: Value, at: Sequence[Value]
+) -> list[Value]:
+    """Where in the whole the element `at` of the parts is."""
+    batch = indices.rank - 1
+    place = dict(zip(_window_dims(whole, indices, dims, parts), at[batch:]))
+    for position, dim in enumerate(dims):
+        place[dim] = b(tensor.Extract, indices, [*at[:batch], b.index(position)])
+        if indices.element is not types.index:
+            place[dim] = b(arith.IndexCast, place[dim], to=types.index)
+    return [place[dim] for dim in range(whole.rank)]
+
+
+def _gather(b: Builder, op: tensor.Gather) -> bool:
+    indexing = op.source, op.indices, op.gather_dims, op.result
+    sizes = [dim_size(b, op.indices, dim) for dim in range(op.indices.rank - 1)]
+    sizes += [dim_size(b, op.source, dim) for dim in _window_dims(*indexing)]
+
+    def element(at: Sequence[Value]) -> Value:
+        return b(tensor.Extract, op.source, _place(b, *indexing, at))
+
+    return _replace(b, op, generated(b, _blank_for(b, op.result, sizes), element))
+
+
+def _scatter(b: Builder, op: tensor.Scatter) -> bool:
+    with b.loops(dim_sizes(b, op.source), [op.dest]) as nest:
+        at = [*map(b.index, nest.indices)]
+        place = _place(b, op.dest, op.indices, op.scatter_dims, op.source, at)
+        nest.carried = [b(tensor.Insert, b(tensor.Extract, op.source, at), *nest.carried, place)]
+    return _replace(b, op, *nest.carried)
+
+
 _RULES: dict[type[Op], Callable[[Builder, Any], bool]] = {
     arith.Constant: _constant,
     tensor.Splat: _splat,
@@ -139,4 +195,7 @@ _RULES: dict[type[Op], Callable[[Builder, Any], bool]] = {
     tensor.Pad: _pad,
     tensor.Concat: _concat,
     tensor.FromElements: _from_elements,
+    tensor.Bitcast: _bitcast,
+    tensor.Gather: _gather,
+    tensor.Scatter: _scatter,
 }

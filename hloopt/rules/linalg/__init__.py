@@ -1,0 +1,1 @@
+"""Static shapes, copies, dead operands and packs of structured ops."""

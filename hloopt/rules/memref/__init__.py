@@ -1,0 +1,1 @@
+"""Sizes, casts, views and lifetimes of buffers."""

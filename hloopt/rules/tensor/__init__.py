@@ -1,0 +1,1 @@
+"""Sizes, casts, slices, reshapes, pads and elements of tensors."""
