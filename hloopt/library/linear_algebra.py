@@ -135,14 +135,21 @@ def qr(matrix: Tensor) -> list[Tensor]:
 
 def reflections(a: Tensor, taus: Tensor) -> list[Tensor]:
     """The product of the reflections that `qr` stored."""
-
-    def step(count: Tensor, q: Tensor) -> list[Tensor]:
-        k = taus.shape[-1] - 1 - count
-        tau = taus.layer(-1, k).reshape(*a.shape[:-2], 1, 1)
-        return [_reflect(q, _reflector(a.layer(-1, k), k), tau)]
-
     identity = (a.positions(-2) == a.positions(-1)).astype(a.element)
-    return xp.repeat(a.builder, taus.shape[-1], step, identity)
+    return reflected(a, taus, identity, left=True, adjoint=False)
+
+
+def reflected(a: Tensor, taus: Tensor, c: Tensor, left: bool, adjoint: bool) -> list[Tensor]:
+    """`c` times the reflections that `qr` stored, or their adjoint, on either side."""
+    if not left:
+        return [x.conj().mT for x in reflected(a, taus, c.conj().mT, True, not adjoint)]
+
+    def step(count: Tensor, product: Tensor) -> list[Tensor]:
+        k = count if adjoint else taus.shape[-1] - 1 - count
+        tau = taus.layer(-1, k).reshape(*a.shape[:-2], 1, 1)
+        return [_reflect(product, _reflector(a.layer(-1, k), k), tau.conj() if adjoint else tau)]
+
+    return xp.repeat(a.builder, taus.shape[-1], step, c)
 
 
 def _safe_pivot(pivot: Tensor, rest: Tensor, largest: Tensor) -> Tensor:

@@ -51,7 +51,6 @@ def assert_like_xla(function, *arguments, runners=(native, hloopt.interpret), ep
 
 def host_only(square, tall):
     """The calls that have no generated code."""
-    taus = square[..., 0, :2] / 3
     order = jnp.zeros(square.shape[:-1], np.int32)
     # The phases of vectors depend on the build of LAPACK, so their products are compared.
     values, left, right = linalg.eig(square)
@@ -67,8 +66,6 @@ def host_only(square, tall):
         linalg.hessenberg(square),
         linalg.geqp3(tall, order.at[..., -1:].set(1)),
         linalg.geqp3(tall.mT, jnp.zeros(tall.shape[:-1], np.int32)),
-        linalg.ormqr(tall, taus, tall, left=True, transpose=True),
-        linalg.ormqr(tall, taus, tall.mT, left=False, transpose=False),
     )
 
 
@@ -116,6 +113,8 @@ def factorisations(square, tall):
         linalg.triangular_solve(factor, tall, lower=True, transpose_a=True, conjugate_a=True),
         linalg.triangular_solve(factor.mT, tall.mT, left_side=True, unit_diagonal=True),
         [(linalg.lu(a), linalg.qr(a), linalg.qr(a, full_matrices=False)) for a in (tall, tall.mT)],
+        linalg.ormqr(*linalg.geqrf(tall), tall, left=True, transpose=True),
+        linalg.ormqr(*linalg.geqrf(tall), tall.mT, left=False, transpose=True),
     )
 
 

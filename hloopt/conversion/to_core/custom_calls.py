@@ -43,6 +43,11 @@ def _trsm(op: hlo.CustomCall, a: Tensor, b: Tensor) -> list[Tensor]:
     return [linear_algebra.solve(a, b, side == "L", uplo == "L", diag == "U", how)]
 
 
+def _ormqr(op: hlo.CustomCall, a: Tensor, taus: Tensor, c: Tensor) -> list[Tensor]:
+    left, adjoint = (bool(_option(op, name)) for name in ("left", "transpose"))
+    return linear_algebra.reflected(a, taus, c, left, adjoint)
+
+
 def _eigh(op: hlo.CustomCall, a: Tensor) -> list[Tensor]:
     return spectral.eigh(a, _letter(op, "uplo") == "L")
 
@@ -110,6 +115,7 @@ _LAPACK: dict[str, Callable[..., Any]] = {
     "geqrf": lambda op, a: linear_algebra.qr(a),
     "orgqr": lambda op, a, taus: linear_algebra.reflections(a, taus),
     "ungqr": lambda op, a, taus: linear_algebra.reflections(a, taus),
+    **dict.fromkeys(("ormqr", "unmqr"), _ormqr),
     "gtsv": lambda op, *operands: linear_algebra.tridiagonal_solve(*operands),
     **dict.fromkeys(("syevd", "heevd"), _eigh),
     **dict.fromkeys(("gesdd", "gesvd"), _svd),

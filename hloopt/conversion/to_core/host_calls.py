@@ -22,7 +22,7 @@ _LEAST_WORK = {
     ("potrf",): (28, 100),
     ("trsm",): (100, 160),
     ("getrf",): (20, 62),
-    ("geqrf", "orgqr", "ungqr"): (48, 100),
+    ("geqrf", "orgqr", "ungqr", "ormqr", "unmqr"): (48, 100),
     ("syevd", "heevd"): (8, 24),
     ("gesdd", "gesvd"): (12, 26),
 }
