@@ -1,5 +1,6 @@
 """Reductions, over whole dimensions or over windows."""
 
+import operator
 from collections.abc import Callable, Sequence
 from math import ceil, inf, prod
 
@@ -12,7 +13,7 @@ from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, Tensors
 from hloopt.conversion.to_linalg.scalars import convert
 from hloopt.core import types
 from hloopt.core.affine import Expr
-from hloopt.core.nodes import Value
+from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type
 from hloopt.dialects import math
 from hloopt.dialects import stablehlo as hlo
@@ -53,6 +54,23 @@ _FORMULAS: dict[ReducerKind, Callable[..., list[Term]]] = {
 }
 
 
+_BYTE = types.integer(8, "ui")
+_LOGICAL: dict[type[Op], Callable[[Term, Term], Term]] = {
+    **dict.fromkeys((hlo.Or, hlo.Add, hlo.Maximum), operator.or_),
+    **dict.fromkeys((hlo.And, hlo.Multiply, hlo.Minimum), operator.and_),
+    hlo.Xor: operator.xor,
+}
+
+
+def _logical_combiner(op: hlo.Reduce) -> Callable[[Term, Term], Term] | None:
+    """What it does, if it is such as `any` or `all`."""
+    (result, *others), block = op.block.last.args, op.block
+    if others or result.element is not types.i1 or op.args[0].element is not types.i1:
+        return None
+    made = result.op
+    return _LOGICAL.get(type(made)) if made and set(made.args) == set(block.args) else None
+
+
 class Reducer:
     """The body of a reduce or reduce_window, and the types that it accumulates in."""
 
@@ -63,6 +81,9 @@ class Reducer:
         self.adds = kind in (ReducerKind.SUM, ReducerKind.LOG_SUM_EXP)
         """Whether small terms can get lost beside a large total."""
         self.elements = [accumulator(r.element) if self._formula else r.element for r in op.results]
+        if isinstance(op, hlo.Reduce) and (logical := _logical_combiner(op)):
+            # As bytes, the totals need no conversion between steps, so they may go in any order.
+            self._formula, self.elements = lambda x, y: [logical(x, y)], [_BYTE]
 
     def outputs(self, tensors: Tensors, dims: Sequence[int]) -> list[Output]:
         pairs = zip(self.elements, self.op.init_values)
@@ -89,7 +110,10 @@ class Reducer:
 
 def _results(tensors: Tensors, reducers: list[Reducer], totals: list[Value]) -> list[Value]:
     kinds = [(e, r.element) for one in reducers for e, r in zip(one.elements, one.op.results)]
-    return [converted(tensors, total, *pair) for total, pair in zip(totals, kinds)]
+    return [
+        total if element is types.i1 else converted(tensors, total, held, element)
+        for total, (held, element) in zip(totals, kinds)
+    ]
 
 
 def lower_reduces(tensors: Tensors, ops: Sequence[hlo.Reduce]) -> list[Value]:
