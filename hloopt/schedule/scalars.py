@@ -19,6 +19,9 @@ _MOST_SCALARS, _MOST_GROWTH = 3000, 3
 """A loop may unroll to this many scalars, or to this many times its own ops."""
 _MOST_TERMS = 4
 """A product or a reduction may take this many times as many steps as a tensor has elements."""
+_VECTOR, _MOVE = 8, 8
+"""A tensor that fills a vector is slow to pass between scalars and a loop nest. There must be
+this many unrolled ops for each element that is."""
 
 
 def scalar_ops(function: Op, most_in_loops: int) -> dict[Op, int]:
@@ -62,7 +65,13 @@ def _in_loop(loop: Op, most: int) -> dict[Op, int]:
     while True:
         steps = {op: count for op in ops if (count := _steps(op, most))}
         total = sum(count for op, count in steps.items() if not is_free(op))
-        if most <= 1 or total <= max(_MOST_SCALARS, _MOST_GROWTH * len(ops)):
+        is_small = total <= max(_MOST_SCALARS, _MOST_GROWTH * len(ops))
+        nests = [op for op in ops if op not in steps and op.results and not is_free(op)]
+        shared = {
+            value for op in nests for value in (*op.args, *op.results) if is_tiny(value, most)
+        }
+        moved = sum(size for size in map(elements, shared) if size >= _VECTOR)
+        if most <= 1 or (is_small and moved * _MOVE <= total):
             return dict.fromkeys(steps, most)
         most = most * 2 // 3
 
