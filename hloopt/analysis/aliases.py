@@ -1,8 +1,10 @@
-"""Which memrefs share memory."""
+"""Which memrefs share memory, and which tensors will."""
+
+from collections.abc import Sequence
 
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
-from hloopt.dialects import linalg, memref
+from hloopt.dialects import linalg, memref, scf
 
 
 def escapes(buffer: Value) -> bool:
@@ -26,6 +28,21 @@ def base_of(buffer: Value) -> Value:
     while buffer.op is not None and buffer.op.is_view:
         buffer = buffer.op.args[0]
     return buffer
+
+
+def destinations(op: Op) -> Sequence[Value]:
+    """The operands that an op overwrites when it can."""
+    if isinstance(op, scf.While):
+        return op.args
+    return [value for value in map(op.destination, op.results) if value is not None]
+
+
+def destination_of(result: Value) -> Value | None:
+    """The operand whose buffer a result takes over when it can."""
+    if not isinstance(op := result.op, scf.While):
+        return None if op is None else op.destination(result)
+    passed = op.before.entry.last.args[result.index + 1]
+    return op.args[passed.index] if passed.op is None and passed.home is op.before.entry else None
 
 
 def fill_before(op: Op, buffer: Value) -> linalg.Fill | None:

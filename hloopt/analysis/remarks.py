@@ -20,6 +20,8 @@ class Remark(NamedTuple):
     """The assumptions for want of which it did not happen."""
     unpaid: bool = False
     """Whether it did not happen because the result would cost no less."""
+    cause: Op | None = None
+    """Another op that the detail speaks of."""
 
 
 _listeners: ContextVar[tuple[Callable[[Remark], None], ...]] = ContextVar("listeners", default=())

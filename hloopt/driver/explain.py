@@ -16,7 +16,7 @@ from hloopt.pipeline.plan import Call, Plan, calls
 from hloopt.rewrite.assumptions import FAST, Assumptions, granted
 
 _PLACES = 5
-"""Shown for each rule, those that saved most first."""
+"""Shown for each rule, those that saved or cost most first."""
 
 
 class _Listener(Observer):
@@ -106,8 +106,9 @@ def place_of(op: Op, module: Module) -> str:
 
 
 def _places(group: list[Remark], module: Module) -> Iterator[str]:
-    for remark in sorted(group, key=lambda remark: _size(remark.saved), reverse=True)[:_PLACES]:
+    for remark in sorted(group, key=lambda remark: -abs(_size(remark.saved)))[:_PLACES]:
         detail = f", {remark.detail}" if remark.detail else ""
+        detail += f" at {place_of(remark.cause, module)}" if remark.cause else ""
         yield f"    {place_of(remark.op, module)}: {remark.op.name}{detail}{_saving(remark.saved)}"
     if len(group) > _PLACES:
         yield f"    and {len(group) - _PLACES:,} more"

@@ -1,6 +1,7 @@
 """Assigning buffers to others, without a copy where the source can be computed in place."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 
 from hloopt.analysis.aliases import base_of
 from hloopt.core import types
@@ -9,58 +10,67 @@ from hloopt.dialects import memref
 from hloopt.dialects.common import layouts
 from hloopt.dialects.common.shaped import Reassociation
 from hloopt.emit import Builder
-from hloopt.emit.buffers import (
-    copy,
-    duplicate,
-)
+from hloopt.emit.buffers import copy, duplicate
 
 
 def assign(
-    b: Builder,
-    pairs: Sequence[tuple[Value, Value]],
-    is_owned: Callable[[Value], bool],
-    *,
-    targets_hold_values: bool,
-) -> None:
-    """Copy each source into its target, as if all at once.
+    b: Builder, moves: Sequence[tuple[Value, Value]], may_replace: Callable[[Op, Value], bool]
+) -> list[int]:
+    """Copy each source into its target, as if all at once. Returns which moves took a copy.
 
-    Where this block allocated a source and still owns it, the target takes its place, and so
-    whatever computed it writes straight there.
+    Where this block allocated a source, and `may_replace` agrees, the target takes its place, and
+    so whatever computed it writes straight there.
     """
-    moves = [(source, target) for source, target in pairs if source is not target]
-    sources = [base_of(source) for source, _ in moves]
-    read, written = set(sources), {base_of(target) for _, target in moves}
-    moves = [(duplicate(b, s) if base in written else s, t) for (s, t), base in zip(moves, sources)]
+    sources = {at: move[0] for at, move in enumerate(moves) if not _are_same(*move)}
     forwarded: dict[Value, Value] = {}
-    for source, target in moves:
-        source = forwarded.get(source, source)
+    copied = []
+    for at in _in_order(b, sources, [base_of(target) for _, target in moves]):
+        source, target = forwarded.get(sources[at], sources[at]), moves[at][1]
         made = _allocation(source, b)
-        if (
-            made is not None
-            and is_owned(made.result)
-            and layouts.is_plain(target.type)
-            and base_of(target) not in read
-            and not (targets_hold_values and _is_used_from(made, base_of(target)))
-        ):
+        if made is not None and layouts.is_plain(target.type) and may_replace(made, target):
             forwarded[made.result] = _in_place_of(made, target)
         else:
             copy(b, source, target)
+            copied.append(at)
+    return copied
+
+
+def _in_order(b: Builder, sources: dict[int, Value], targets: list[Value]) -> Iterator[int]:
+    """Each move after those that read its target. A duplicate of a source breaks a cycle."""
+    bases = {at: base_of(source) for at, source in sources.items()}
+    readers, waiting = Counter(bases.values()), defaultdict(list)
+    ready = deque(at for at in sources if not readers[targets[at]])
+    for at in sources:
+        if readers[targets[at]]:
+            waiting[targets[at]].append(at)
+
+    def release(at: int) -> None:
+        if (base := bases.pop(at, None)) is not None:
+            readers[base] -= 1
+            ready.extend(() if readers[base] else waiting[base])
+
+    for stuck in (None, *sources):
+        if stuck in bases and bases[stuck] in waiting:
+            sources[stuck] = duplicate(b, sources[stuck])
+            release(stuck)
+        while ready:
+            yield (at := ready.popleft())
+            release(at)
+
+
+def _unreshaped(buffer: Value) -> Value:
+    while isinstance(buffer.op, Reassociation):
+        buffer = buffer.op.args[0]
+    return buffer
+
+
+def _are_same(source: Value, target: Value) -> bool:
+    return _unreshaped(source) is _unreshaped(target)
 
 
 def _allocation(buffer: Value, b: Builder) -> Op | None:
-    while isinstance(buffer.op, Reassociation):
-        buffer = buffer.op.args[0]
-    made = buffer.made_by(memref.Alloc)
+    made = _unreshaped(buffer).made_by(memref.Alloc)
     return made if made and made.parent is b.block and not made.args else None
-
-
-def _is_used_from(start: Op | None, base: Value) -> bool:
-    while start is not None:
-        for op in (start, *start.descendants()):
-            if any(base_of(value) is base for value in op.args):
-                return True
-        start = start.following
-    return False
 
 
 def _in_place_of(allocation: Op, target: Value) -> Value:

@@ -13,6 +13,7 @@ from hloopt.dialects.common import layouts
 from hloopt.dialects.common.structured import CountedLoop
 from hloopt.emit.buffers import allocate, buffer_type, contiguous, copy, duplicate
 from hloopt.emit.shapes import cast
+from hloopt.passes.bufferize.in_place import is_fixed
 from hloopt.passes.bufferize.rewriter import Bufferizer, Rule, provided_results
 
 RULES: dict[type[Op] | str, Rule] = {}
@@ -249,25 +250,20 @@ def _call(r: Bufferizer, op: func.Call) -> list[Value]:
 
 
 def _carried(r: Bufferizer, op: Op, initial: Sequence[Value]) -> list[Value | None]:
-    return [r.writable(op, value) if _is_fixed(value) else None for value in initial]
-
-
-def _is_fixed(value: Value) -> bool:
-    """Whether it is a tensor that one buffer can hold in every iteration or branch."""
-    return types.is_tensor(value.type) and types.is_static(value.type)
+    return [r.writable(op, value) if is_fixed(value) else None for value in initial]
 
 
 def _passed_in(r: Bufferizer, op: Op) -> list[Value]:
-    return [r.given(v, keep=not r.in_place.allows(op, v)) for v in op.args if not _is_fixed(v)]
+    return [r.given(v, keep=not r.in_place.allows(op, v)) for v in op.args if not is_fixed(v)]
 
 
 @_rewrites(scf.Forall)
 def _forall(r: Bufferizer, op: scf.Forall) -> list[Value]:
     held: list[Value | None] = [r.writable(op, value) for value in op.outputs]
     r.enter(op.block, op.shared_outputs, held)
-    r.b.move_before(op.block.last)
+    r.move_before(op.block.last)
     inserts = op.block.last.find(tensor.ParallelInsertSlice)
-    r.assign([_placement(r, one, r[one.dest]) for one in inserts], live=True)
+    r.assign([_placement(r, one, r[one.dest]) for one in inserts])
     for insert in inserts:
         insert.remove()
     bounds = op.args[: len(op.args) - len(held)]
@@ -300,8 +296,9 @@ def _while(r: Bufferizer, op: scf.While) -> list[Value]:
 
 @_rewrites(scf.If, scf.IndexSwitch, scf.ExecuteRegion, memref.AllocaScope, "affine.if")
 def _branches(r: Bufferizer, op: Op) -> list[Value]:
-    held = [r.fresh(result) for result in op.results]
+    olds = map(r.in_place.taken_over_by, op.results)
+    held = [r.fresh(new) if old is None else r[old] for old, new in zip(olds, op.results)]
     for region in op.regions:
         for block in r.region(region):
-            r.leave(block, held, live=False)
+            r.leave(block, held)
     return r.rebuild(op, op.args, held)

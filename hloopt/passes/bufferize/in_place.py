@@ -1,14 +1,18 @@
 """Deciding, before anything is rewritten, which ops may overwrite their destination.
 
 A tensor may be overwritten by the last op to use it or any view of it, if that op stands in the
-block that made it, and so runs no more often.
+block that made it or in a branch there, and so runs no more often.
 """
 
 from collections.abc import Collection
 
+from hloopt.analysis.aliases import destination_of, destinations
+from hloopt.analysis.liveness import Liveness
+from hloopt.analysis.versions import carried_tensors, earlier_versions, previous_versions
 from hloopt.core import types
-from hloopt.core.nodes import Block, Op, Value
-from hloopt.dialects import scf, tensor
+from hloopt.core.nodes import Op, Value
+from hloopt.dialects import func, scf, tensor
+from hloopt.dialects.common.shaped import Reassociation
 
 
 def window_read_by(insert: tensor.SliceInsertion) -> tensor.ExtractSlice | None:
@@ -30,13 +34,17 @@ def _window(op: tensor.ExtractSlice | tensor.SliceInsertion) -> object:
     return op.mixed_offsets, op.mixed_sizes, op.mixed_strides
 
 
+def is_fixed(value: Value) -> bool:
+    """Whether it is a tensor that one buffer can hold in every iteration or branch."""
+    return types.is_tensor(value.type) and types.is_static(value.type)
+
+
 class InPlace:
-    def __init__(self, function: Op, updated: Collection[Value] = ()) -> None:
+    def __init__(self, function: func.Func, updated: Collection[Value] = ()) -> None:
         """`updated` has the arguments that the function may write."""
-        self._updated = set(updated)
-        self._function, ops = function, function.descendants()
-        self._position = {op: number for number, op in enumerate(ops)}
-        self._last_uses: dict[Value, tuple[int, int]] = {}
+        self._function, self._updated = function, set(updated)
+        self.liveness = Liveness(function)
+        ops = self.liveness.ops
         self._updates: dict[Op, Op] = {
             part: op
             for op in ops
@@ -47,9 +55,14 @@ class InPlace:
         self._allowed = {
             (op, value)
             for op in ops
-            for value in (op.args if isinstance(op, scf.While) else map(op.destination, op.results))
-            if value is not None and types.is_tensor(value.type) and self._decide(op, value)
+            for value in destinations(op)
+            if types.is_tensor(value.type) and self._decide(op, value)
         }
+        self._taken_over: dict[Value, Value] = {}
+        if branches := [op for op in ops if op.is_branch and any(map(is_fixed, op.results))]:
+            previous = previous_versions(carried_tensors(function, ops))
+            for op in reversed(branches):  # Inner ones first.
+                self._choose_buffers(op, previous)
 
     def allows(self, op: Op, value: Value) -> bool:
         """Whether `op` may write into the buffer of `value`, one of its operands."""
@@ -59,57 +72,77 @@ class InPlace:
         """Whether it puts back a slice that was updated where it lay."""
         return insert in self._put_back
 
+    def taken_over_by(self, result: Value) -> Value | None:
+        """The tensor in whose buffer every region of a branch leaves this result."""
+        return self._taken_over.get(result)
+
+    def obstacle(self, op: Op, value: Value) -> tuple[str, Op | None]:
+        """Why `op` may not overwrite a tensor, and the op that is in its way."""
+        root = self._root(value)
+        if not self.liveness.runs_once(op, root):
+            return "every iteration starts from the same tensor", None
+        if not self._is_writable(root, op):
+            return "the tensor is read-only", None
+        if (reader := self.liveness.next_use(root, op)) is not None:
+            return "the old value is still needed", reader
+        return "the op also reads the old value", None
+
     def _decide(self, op: Op, value: Value) -> bool:
+        root = self._root(value)
+        return self._is_writable(root, op) and self.liveness.is_last_use(root, op)
+
+    def _root(self, value: Value) -> Value:
+        """The tensor whose uses are all that may see this one's memory."""
         while value.op is not None and value.op.is_view and not self._owns_window(value.op):
             value = value.op.args[0]
-        if value.op is None and isinstance(value.home.enclosing, scf.Forall):
-            return False  # Other threads have the rest of it.
-        return self._is_writable(value, op) and self._last_use(value) == (self._position[op], 1)
+        return value
 
     def _owns_window(self, part: Op) -> bool:
         """Whether a slice is taken, updated and put back while nothing else needs the whole."""
+        if (insert := self._updates.get(part)) is None:
+            return False
         if part not in self._windows:
-            insert, whole = self._updates.get(part), part.args[0]
-            owns = insert is not None and self._is_writable(whole, part)
-            if insert is not None and owns:
-                others = [user for user in whole.users if user is not part and user is not insert]
-                uses = [self._use(user, whole)[0] for user in others]
-                owns = max(uses, default=-1) < self._position[part]
-            self._windows[part] = owns
+            whole, live = self._root(part.args[0]), self.liveness
+            by_one_thread = isinstance(insert, tensor.ParallelInsertSlice)
+            self._windows[part] = (
+                (live.runs_once(part, whole) if by_one_thread else self._is_writable(whole, part))
+                and live.count(whole, part, insert) == live.count(part.result, part, insert) + 1
+                and live.next_use(whole, insert) is None
+            )
         return self._windows[part]
 
-    def _is_writable(self, value: Value, op: Op) -> bool:
-        if value.home is not op.parent:
+    def _is_writable(self, root: Value, op: Op) -> bool:
+        if not self.liveness.runs_once(op, root):
             return False
-        if value in self._updated:
-            return True
-        if value.op is None:
-            region = value.home.parent
-            return not (region and region.entry is value.home and region.parent is self._function)
-        if value.op.is_view:
-            return self._owns_window(value.op)
-        return not (value.op.is_constant or value.op.borrows_memory)
+        if root.op is not None:
+            return not (root.op.is_constant or root.op.borrows_memory)
+        if isinstance(root.home.enclosing, scf.Forall):
+            return False  # Other threads have the rest of it.
+        return root in self._updated or root.home is not self._function.block
 
-    def _last_use(self, value: Value) -> tuple[int, int]:
-        """The last op of its block that needs it, and how many times over."""
-        if value not in self._last_uses:
-            uses = [self._use(user, value) for user in value.users]
-            last = max((at for at, _ in uses), default=-1)
-            self._last_uses[value] = last, sum(count for at, count in uses if at == last)
-        return self._last_uses[value]
+    def _choose_buffers(self, branch: Op, previous: dict[Value, Value]) -> None:
+        """A result takes over a tensor that a region updates or passes on, if it dies here.
+        Those that a loop carries have the first choice."""
+        results, taken = [*filter(is_fixed, branch.results)], set[Value]()
+        wishes = [(result, previous[result]) for result in results if result in previous]
+        wishes += [(result, value) for result in results for value in earlier_versions(result)]
+        for result, value in wishes:
+            old = None if result in self._taken_over else self._earliest_version(value, branch)
+            if old is None or old.type is not result.type or (root := self._root(old)) in taken:
+                continue
+            if self._is_writable(root, branch) and not self.liveness.next_use(root, branch):
+                taken.add(root)
+                self._taken_over[result] = old
 
-    def _use(self, user: Op, value: Value) -> tuple[int, int]:
-        if isinstance(user, (tensor.Dim, tensor.Rank)):
-            return -1, 0
-        is_view = user.is_view and user.args[0] is value
-        if is_view and user.parent is value.home and user.result.used:
-            return self._last_use(user.result)
-        return self._position[_within(value.home, user)], 1
-
-
-def _within(block: Block, op: Op) -> Op:
-    """The op of `block` that is or holds `op`."""
-    while op.parent is not block:
-        assert op.enclosing is not None
-        op = op.enclosing
-    return op
+    def _earliest_version(self, value: Value | None, branch: Op) -> Value | None:
+        """The tensor from before a branch whose buffer holds a value of the branch."""
+        while value is not None and value.op is not None and self.liveness.is_inside(value, branch):
+            op = value.op
+            if op.is_branch:
+                value = self._taken_over.get(value)
+            elif isinstance(op, Reassociation):
+                value = op.args[0]
+            else:
+                earlier = destination_of(value)
+                value = earlier if (op, earlier) in self._allowed else None
+        return value

@@ -12,13 +12,14 @@ becomes a memref, and the result is gone.
 
 from typing import Any
 
+from hloopt.analysis.aliases import destinations
 from hloopt.analysis.signature import RESULT, record_signature, signature_of, updates_of
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
 from hloopt.core.attribute_names import IN_PLACE, SIGNATURE
 from hloopt.core.attributes import Dense
-from hloopt.core.nodes import Op
-from hloopt.dialects import func, linalg, memref, tensor
+from hloopt.core.nodes import Op, Value
+from hloopt.dialects import func, linalg, memref, scf, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.buffers import ALIGNMENT, buffer_type
@@ -116,11 +117,15 @@ def _unshare_blanks(function: Op) -> None:
         if part is not None and (blank := _remade(part.source.op, part)) is not None:
             part.set_arg(0, blank.result)
             op.set_arg(1, blank.result)
-        elif part is None:
-            for position, value in enumerate(op.args):
-                written = any(op.destination(result) is value for result in op.results)
-                if (written or op.name == "scf.while") and (blank := _remade(value.op, op)):
-                    op.set_arg(position, blank.result)
+        elif part is None and (written := {*destinations(op), *_given_from_outside(op)}):
+            blanks = [_remade(value.op, op) if value in written else None for value in op.args]
+            if any(blanks):
+                op.set_args([new.result if new else old for new, old in zip(blanks, op.args)])
+
+
+def _given_from_outside(op: Op) -> list[Value]:
+    is_yield = isinstance(op, scf.Yield)
+    return [value for value in op.args if value.home is not op.parent] if is_yield else []
 
 
 def _remade(op: Op | None, user: Op) -> Op | None:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from hloopt.analysis import remarks
+from hloopt.analysis.aliases import base_of
 from hloopt.analysis.signature import updates_of
 from hloopt.core import types
 from hloopt.core.attributes import Dense
@@ -18,7 +20,8 @@ from hloopt.dialects import func, linalg, memref, tensor
 from hloopt.emit import Builder
 from hloopt.emit.buffers import allocate, allocate_like, buffer_type, copy, duplicate
 from hloopt.passes.bufferize.assignment import assign
-from hloopt.passes.bufferize.in_place import InPlace
+from hloopt.passes.bufferize.copy_remarks import CopyRemarks
+from hloopt.passes.bufferize.in_place import InPlace, is_fixed
 
 Rule = Callable[[Any, Any], Sequence[Value]]
 
@@ -49,14 +52,25 @@ class Bufferizer:
             result: function.block.args[at] for at, result in updates_of(function).items()
         }
         self.in_place, self.b = InPlace(function, self._updated.values()), Builder(function.block)
+        self._remarks = CopyRemarks(self.in_place) if remarks.listening() else None
         self.buffers: dict[Value, Value] = {}
         self._old: list[Op] = []
         self._blocks: list[Block] = []
         self._received: set[Value] = set()
         self._not_ours: set[Value] = {op.result for op in self._ops if isinstance(op, memref.Alloc)}
+        self._now = -1
+        """The position of the op that is being rewritten."""
+        self._last_needed: dict[Value, int] = {}
 
     def __getitem__(self, value: Value) -> Value:
-        return self.buffers.get(value, value)
+        buffer = self.buffers.get(value, value)
+        self._last_needed[base_of(buffer)] = self._now
+        return buffer
+
+    def move_before(self, op: Op) -> None:
+        """Go on to one of the function's old ops."""
+        self.b.move_before(op)
+        self._now = max(self._now, self.in_place.liveness.position[op])
 
     @cached_property
     def writes_memory(self) -> bool:
@@ -77,7 +91,7 @@ class Bufferizer:
             for position, (type_, given) in enumerate(zip(outputs, provided_results(outputs)))
         ]
         for block in self.region(self.function.body):
-            self.leave(block, held, live=bool(self._updated))
+            self.leave(block, held)
         for op in reversed(self._old):
             op.remove()
         for old in arguments:
@@ -102,7 +116,7 @@ class Bufferizer:
         self.b.move_before(op)
 
     def _rewrite_op(self, op: Op) -> None:
-        self.b.move_before(op)
+        self.move_before(op)
         if not has_tensors(op):
             self.regions(op)
             return
@@ -127,12 +141,13 @@ class Bufferizer:
         if self.in_place.allows(op, value):
             return self[value]
         fresh = allocate_like(self.b, self[value])
+        if keep and self._remarks:
+            self._remarks.overwrite(op, value)
         return copy(self.b, self[value], fresh) if keep else fresh
 
     def fresh(self, value: Value) -> Value | None:
         """A buffer for a value, if it is a tensor whose size is known beforehand."""
-        known = types.is_tensor(value.type) and types.is_static(value.type)
-        return allocate(self.b, value.type) if known else None
+        return allocate(self.b, value.type) if is_fixed(value) else None
 
     # Crossing into and out of blocks
 
@@ -152,22 +167,33 @@ class Bufferizer:
             new: list[Any] = [self[v] if v in given else v for v in old if v not in placed]
             block.set_args(new)
 
-    def leave(self, block: Block, targets: Sequence[Value | None], *, live: bool = True) -> None:
+    def leave(self, block: Block, targets: Sequence[Value | None]) -> None:
         """Have a block put the tensors that it yields into `targets`, and yield the rest."""
         last, skipped = block.last, len(block.last.args) - len(targets)
         pairs = list(zip(last.args[max(skipped, 0) :], targets))
-        self.b.move_before(last)
+        self.move_before(last)
         rest = [self.given(value) for value, at in pairs if at is None]
-        self.assign([(self[value], at) for value, at in pairs if at is not None], live=live)
+        placed = [(value, at) for value, at in pairs if at is not None]
+        for copied in self.assign([(self[value], at) for value, at in placed]):
+            if self._remarks:
+                self._remarks.yielded(last, placed[copied][0])
         last.set_args([*last.args[:skipped], *rest])
 
-    def assign(self, moves: Sequence[tuple[Value, Value]], *, live: bool) -> None:
-        """With `live`, the targets hold values that the block reads."""
-        assign(self.b, moves, self._is_owned, targets_hold_values=live)
+    def assign(self, moves: Sequence[tuple[Value, Value]]) -> list[int]:
+        """Put each source into its target. Returns the positions of those that were copied."""
+        position, now, made_at = self.in_place.liveness.position, self._now, {}
+        for op in reversed(self.b.block):  # A new op stands before the old one that it is for.
+            made_at[op] = now = position.get(op, now)
+
+        def may_replace(allocation: Op, target: Value) -> bool:
+            is_free = self._last_needed.get(base_of(target), -1) < made_at.get(allocation, -1)
+            return is_free and self._is_owned(allocation.result)
+
+        return assign(self.b, moves, may_replace)
 
     def _branch(self, branch: Op) -> None:
         """Only one successor runs, so each gets the same buffers."""
-        self.b.move_before(branch)
+        self.move_before(branch)
         if len(branch.targets) == 1:
             branch.set_args([self.given(value) for value in branch.args])
         else:

@@ -1,0 +1,1 @@
+"""Rewriting StableHLO so that an update of a large array costs only what it changes."""
