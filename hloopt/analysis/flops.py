@@ -1,6 +1,6 @@
 """The arithmetic in a call of a function, which lowering hides and an attribute keeps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import IntegerAttr
 
@@ -23,8 +23,16 @@ def recorded_flops(function: Op) -> int | None:
 
 def flops_of(function: Op, symbols: Mapping[str, Op]) -> int | None:
     """As recorded, or else as counted now; None if there are none to be seen."""
-    if FLOPS in function.attributes or not all(map(is_countable, symbols.values())):
+    if FLOPS in function.attributes:
         return recorded_flops(function)
+    return counted_flops([function], symbols).get(function)
+
+
+def counted_flops(functions: Sequence[Op], symbols: Mapping[str, Op]) -> dict[Op, int]:
+    """For those of the functions that have any to be seen."""
+    if not functions or not all(map(is_countable, symbols.values())):
+        return {}
     from hloopt.analysis.cost import function_cost
 
-    return min(function_cost(function, symbols).flops, _LARGEST) or None
+    costs = {function: function_cost(function, symbols) for function in functions}
+    return {function: min(cost.flops, _LARGEST) for function, cost in costs.items() if cost.flops}

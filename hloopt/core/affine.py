@@ -22,6 +22,7 @@ Atom = tuple[Any, ...]
 
 _FAR = 1 << 128
 """The bound of what has none: beyond any index, even after a division."""
+_MOST_TERMS = 32
 _STOCK_KINDS = {
     "*": AffineBinaryOpKind.Mul,
     "mod": AffineBinaryOpKind.Mod,
@@ -100,6 +101,16 @@ class Expr(NamedTuple):
     @property
     def is_linear(self) -> bool:
         return all(len(atom) == 2 for atom, _ in self.terms)
+
+    @property
+    def size(self) -> int:
+        """How many terms it has when written out."""
+        return sum(1 + (len(a) == 3 and a[1].size + a[2].size) for a, _ in self.terms)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether to build on it. Dividing repeats an expression, so a chain doubles each time."""
+        return self.size <= _MOST_TERMS
 
     def coefficient(self, position: int) -> int:
         """The factor of a dimension, outside any division."""

@@ -61,7 +61,7 @@ class NestBuilder:
         self._branches = 0
 
     def element(self, value: Value, point: Point) -> Term:
-        point = tuple([ZERO if size == 1 else at for at, size in zip(point, value.shape)])
+        point = tuple([ZERO if n == 1 else self._small(at) for at, n in zip(point, value.shape)])
         if (found := self._known.get((value, point))) is None:
             op = value.op
             if op is not None and (op in self.own or self.tensors.is_lazy(value)):
@@ -111,6 +111,15 @@ class NestBuilder:
             return affine.constant(value)
         self._symbols.append(value)
         return affine.symbol(len(self._symbols) - 1)
+
+    def _small(self, at: Expr) -> Expr:
+        """The expression, or if that is too large, a symbol for its value."""
+        if at.is_small:
+            return at
+        if (value := self.index(at)) not in self._known:
+            self._known[value] = self.symbol(value)
+        found: Expr = self._known[value]
+        return found
 
     def index(self, at: Expr) -> Value:
         if at not in self._known:

@@ -3,7 +3,7 @@
 # stage = "preprocess"
 # ///
 
-from hloopt.analysis.flops import flops_of
+from hloopt.analysis.flops import counted_flops
 from hloopt.analysis.symbols import symbol_table
 from hloopt.core import attributes
 from hloopt.core.attribute_names import FLOPS
@@ -12,12 +12,9 @@ from hloopt.dialects.func import Func
 
 
 def run(module: Module) -> bool:
-    symbols, changed = symbol_table(module), False
-    for function in symbols.values():
-        is_new = (
-            isinstance(function, Func) and function.is_public and FLOPS not in function.attributes
-        )
-        if is_new and (flops := flops_of(function, symbols)):
-            function.set_attribute(FLOPS, attributes.integer(flops))
-            changed = True
-    return changed
+    symbols = symbol_table(module)
+    public = [op for op in symbols.values() if isinstance(op, Func) and op.is_public]
+    counts = counted_flops([op for op in public if FLOPS not in op.attributes], symbols)
+    for function, flops in counts.items():
+        function.set_attribute(FLOPS, attributes.integer(flops))
+    return bool(counts)

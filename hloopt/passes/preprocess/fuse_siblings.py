@@ -1,12 +1,15 @@
 # /// pass
 # summary = "Fuse loops over one shape: siblings that share an input, and the steps of a row."
 # stage = "preprocess"
+# options.max-buffers = { default = 64, help = "As for --fuse-producers." }
 # ///
+
+from functools import partial
 
 from hloopt.dialects.builtin import Module
 from hloopt.schedule.fusion.outline import fuse
 from hloopt.schedule.fusion.siblings import sibling_fusions
 
 
-def run(module: Module) -> bool:
-    return fuse(module, sibling_fusions)
+def run(module: Module, *, max_buffers: int) -> bool:
+    return fuse(module, partial(sibling_fusions, most_buffers=max_buffers))

@@ -2,6 +2,7 @@
 # summary = "Fold transposes, broadcasts and elementwise linalg ops into the op that reads them."
 # stage = "preprocess"
 # acts-on = ["linalg."]
+# options.max-buffers = { default = 64, help = "As for --fuse-producers." }
 # ///
 """Front ends write one op for each step, and a transpose before each matmul. No arithmetic is
 ever repeated: only a plain copy goes into several readers, or into one that reads it many times.
@@ -17,14 +18,14 @@ _LARGEST_BODY = 256
 """A long chain is cut, so that the time to fuse it stays linear."""
 
 
-def run(module: Module) -> bool:
+def run(module: Module, *, max_buffers: int) -> bool:
     changed = False
     for op in module.find(linalg.Structured):
         if not op.results or isinstance(op, linalg.Convolution):
             continue  # Later passes know convolutions by name.
         position = 0
         while position < len(op.inputs):
-            if fused := _fused(op, position):
+            if fused := _fused(op, position, max_buffers):
                 op, changed = fused, True
             else:
                 position += 1
@@ -52,8 +53,11 @@ def _producer(op: linalg.Structured, position: int) -> linalg.Structured | None:
     return made if not body or (value.only_user and _is_permutation(index)) else None
 
 
-def _fused(op: linalg.Structured, position: int) -> linalg.Generic | None:
+def _fused(op: linalg.Structured, position: int, max_buffers: int) -> linalg.Generic | None:
     if (made := _producer(op, position)) is None:
+        return None
+    buffers = {*op.args, *made.inputs} - {made.result}
+    if len(buffers) > max(max_buffers, len({*op.args})):
         return None
     *read, written = made.indexing_maps
     index, maps = op.indexing_maps[position], list(op.indexing_maps)

@@ -93,13 +93,14 @@ def unchanging_carried_value(b: Builder, loop: hlo.While) -> bool:
 
 
 def _needed(b: Builder, loop: hlo.While) -> tuple[set[int], set[Op]]:
-    """The carried values, and the ops, that the results, the condition or an effect depend on."""
+    """The carried values, and the ops, that the results, the condition or an effect depend on.
+    It stops early if all are needed, which spares it the loops nested inside."""
     blocks = cond, body = loop.cond.entry, loop.body.entry
     effects, carried = b.context.effects, set[int]()
     ops = {op for block in blocks for op in block if not effects.is_removable(op)} - {body.last}
     pending: list[Value] = [body.args[result.index] for result in loop.results if result.used]
     pending += [value for op in ops for value in (*op.args, *op.captures())]
-    while pending:
+    while pending and len(carried) < len(loop.results):
         value = pending.pop()
         if value.home is not cond and value.home is not body:
             continue

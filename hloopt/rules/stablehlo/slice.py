@@ -20,6 +20,7 @@ from hloopt.rules.stablehlo._patterns import (
     Slice,
     Transpose,
     size_of,
+    source,
     varying_axes,
     view_of,
 )
@@ -142,6 +143,8 @@ def static_update(b: Builder, x: Value, new: Value, starts: Sequence[Value]) -> 
 
 
 _Update = Plain(hlo.DynamicUpdateSlice, op="update")
+_MOST_UPDATES = 32
+"""How far back a slice looks. With no limit, an unrolled loop of updates takes quadratic time."""
 
 
 @rule(
@@ -150,12 +153,21 @@ _Update = Plain(hlo.DynamicUpdateSlice, op="update")
 )
 def slice_of_update(b: Builder, op: Op, update: hlo.DynamicUpdateSlice) -> Value | None:
     """Read from the new values, or from the old tensor, if the slice lies wholly in one."""
-    x, new = update.operand, update.new_values
+    new = update.new_values
     if not isinstance(op, hlo.Slice):
         return new if op.args[1:] == update.start_indices and op.result.type is new.type else None
-    window, place = Window.of_slice(op), _static_window(update.start_indices, new.shape, x)
-    if place is None:
+    window, whole = Window.of_slice(op), op.operand
+    for _ in range(_MOST_UPDATES):
+        earlier = source(whole, hlo.DynamicUpdateSlice)
+        place = earlier and _static_window(earlier.start_indices, earlier.new_values.shape, whole)
+        if earlier is None or place is None:
+            break
+        if (part := place.shared_with(window)).is_empty:
+            whole = earlier.operand
+        elif part.shape == window.shape:
+            return b.slice(earlier.new_values, part)
+        else:
+            break
+    else:
         return None
-    if (part := place.shared_with(window)).is_empty:
-        return b.slice(x, window)
-    return b.slice(new, part) if part.shape == window.shape else None
+    return None if whole is op.operand else b.slice(whole, window)

@@ -20,6 +20,8 @@ def grow_groups(block: Block, place: Callable[[Op, Mapping[Value, G]], G | None]
     outside use of a result: no use is ever passed, and no cycle can form."""
     group_of: dict[Op, G] = {}
     open_: dict[Value, G] = {}
+    captured: dict[Op, list[Value]] = {}
+    """Found from the uses, because searching each op's regions is quadratic in a deep nest."""
 
     def close(values: Iterable[Value]) -> None:
         for group in filter(None, map(open_.get, values)):
@@ -27,10 +29,20 @@ def grow_groups(block: Block, place: Callable[[Op, Mapping[Value, G]], G | None]
                 open_.pop(result, None)
 
     for op in block:
-        close(op.captures() if op.regions else ())
+        close(captured.get(op, ()))
         group = place(op, open_)
         close(op.args)
         if group:
+            for result in op.results:
+                for user in result.users:
+                    if user.parent is not block and (holder := _holder_in(block, user)):
+                        captured.setdefault(holder, []).append(result)
             group_of.update(dict.fromkeys(group.ops, group))
             open_.update({result: group for member in group.ops for result in member.results})
     return [group for op, group in group_of.items() if op is group.ops[-1]]
+
+
+def _holder_in(block: Block, op: Op | None) -> Op | None:
+    while op is not None and op.parent is not block:
+        op = op.enclosing
+    return op

@@ -9,6 +9,7 @@ to it. That count is what keeps a chain of stencils from growing exponentially.
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from hloopt.analysis import remarks
 from hloopt.analysis.cost import elements
@@ -33,6 +34,10 @@ _CODE = 200
 """One more op to compile."""
 _MOST_OPS, _MOST_PATHS = 200, 16
 """These keep the time to decide, and to lower a fusion, linear."""
+_MOST_OPS_WITH_FREE = 4 * _MOST_OPS
+"""A full group still takes in its views, or each would be stored by a kernel of its own."""
+_MOST_SHUFFLES = 2
+"""Reshapes of a transpose on one path. Each may divide every index, which a copy need not."""
 
 
 @dataclass(eq=False)
@@ -41,6 +46,24 @@ class _Group:
     ops: list[Op]
     """The root first."""
     size: int
+    inputs: set[Value]
+    """What it reads from memory, unless more ops join."""
+
+    def has_room_for(self, op: Op, summary: OpSummary, most_buffers: int) -> bool:
+        if _needs_no_buffer(op):
+            return True
+        most_ops = _MOST_OPS_WITH_FREE if summary.kind is FusionKind.FREE else _MOST_OPS
+        more = len(buffers_read_by(op) - self.inputs) - 1
+        buffers = len(self.inputs) + len(self.ops[0].results)
+        return self.size + summary.ops <= most_ops and (more <= 0 or buffers + more <= most_buffers)
+
+
+def _needs_no_buffer(op: Op | None) -> bool:
+    return op is not None and not op.args and is_free(op)
+
+
+def buffers_read_by(op: Op) -> set[Value]:
+    return {value for value in op.args if not _needs_no_buffer(value.op)}
 
 
 @dataclass
@@ -52,25 +75,32 @@ class _Demand:
     reads: dict[_Group, Reads] = field(default_factory=dict)
 
 
-def producer_fusions(block: Block, summaries: OpSummaries, duplicate: bool) -> list[Fusion]:
+def producer_fusions(
+    block: Block, summaries: OpSummaries, duplicate: bool, most_buffers: int
+) -> list[Fusion]:
     """Last first: a root is in no other fusion, unless it is free."""
     demands: dict[Value, _Demand] = defaultdict(_Demand)
     groups: list[_Group] = []
     for op in [*reversed(block), *_free_ops_around(block, summaries)]:
         if (summary := summaries(op)) is None:
-            for value in (*op.args, *(op.captures() if op.regions else ())):
+            for value in op.args:
                 demands[value].stored = True
             continue
         demand = demands[op.result]
+        if op.parent is block and not demand.stored:
+            demand.stored = any(user.parent is not block for user in op.result.users)
         if _transposes_a_contraction(op, summaries):
             summary = summary._replace(kind=FusionKind.CONTRACTION)
-        joins = demand.reads if _fuses(op, summary, demand, duplicate) else {}
+        fits = all(group.has_room_for(op, summary, most_buffers) for group in demand.reads)
+        joins = demand.reads if fits and _fuses(op, summary, demand, duplicate) else {}
         for group in joins:
             group.ops.append(op)
             group.size += summary.ops
+            group.inputs.discard(op.result)
+            group.inputs |= buffers_read_by(op)
         if (demand.stored or not joins) and op.parent is block:
             kind = FusionKind.LOOP if summary.kind is FusionKind.FREE else summary.kind
-            groups.append(_Group(kind, [op], summary.ops))
+            groups.append(_Group(kind, [op], summary.ops, buffers_read_by(op)))
             joins = {**joins, groups[-1]: {(): elements(op.result)}}
         for value, step in zip(op.args, summary.reads):
             wanted = demands[value]
@@ -108,13 +138,25 @@ def _transposes_a_contraction(op: Op, summaries: OpSummaries) -> bool:
     return (summary := summaries(producer)) is not None and summary.kind is FusionKind.CONTRACTION
 
 
+def _shuffles_too_often(summary: OpSummary, demand: _Demand) -> bool:
+    steps = [step for step in summary.reads if step and any(step)]
+    return any(
+        sum(a.kind is hlo.Reshape and b.kind is hlo.Transpose for a, b in pairwise(path))
+        > _MOST_SHUFFLES
+        for step in steps
+        for reads in demand.reads.values()
+        for path in follow(reads, step)
+    )
+
+
 def _fuses(op: Op, summary: OpSummary, demand: _Demand, duplicate: bool) -> bool:
     """Whether the groups that read an op's result compute it themselves."""
     paths = sum(map(len, demand.reads.values()))
-    if not paths or any(group.size + summary.ops > _MOST_OPS for group in demand.reads):
+    if not paths or _shuffles_too_often(summary, demand):
         return False
     if summary.kind is FusionKind.FREE:
-        return all(len(reads) <= _MOST_PATHS for reads in demand.reads.values())
+        few = all(len(reads) <= _MOST_PATHS for reads in demand.reads.values())
+        return few or _needs_no_buffer(op)
     if summary.kind is FusionKind.CONTRACTION:
         return isinstance(op.result.only_user, hlo.Transpose)
     if summary.kind is not FusionKind.LOOP or demand.stored or paths > _MOST_PATHS:

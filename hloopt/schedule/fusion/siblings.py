@@ -14,6 +14,7 @@ from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.schedule.fusion.growth import grow_groups
 from hloopt.schedule.fusion.outline import Fusion
+from hloopt.schedule.fusion.producers import buffers_read_by
 from hloopt.schedule.fusion.summaries import FusionKind, OpSummaries, OpSummary, Reads
 
 _MOST_MEMBERS = 8
@@ -25,6 +26,7 @@ class _Group:
     shape: Shape
     reduced: tuple[int, ...] | None = None
     ops: list[Op] = field(default_factory=list)
+    buffers: set[Value] = field(default_factory=set)
 
     @property
     def has_rows(self) -> bool:
@@ -37,7 +39,7 @@ class _Group:
         return prod(size for dim, size in enumerate(self.shape) if dim not in (self.reduced or ()))
 
 
-def sibling_fusions(block: Block, summaries: OpSummaries) -> list[Fusion]:
+def sibling_fusions(block: Block, summaries: OpSummaries, most_buffers: int) -> list[Fusion]:
     reader: dict[Value, _Group] = {}
 
     def place(op: Op, maker: Mapping[Value, _Group]) -> _Group | None:
@@ -48,8 +50,11 @@ def sibling_fusions(block: Block, summaries: OpSummaries) -> list[Fusion]:
         shape, reduced = summary.reduces or (op.result.shape, None)
         streamed = [v for v, r in zip(op.args, summary.reads) if v.shape == shape and _aligned(r)]
         related = [*map(maker.get, op.args), *map(reader.get, streamed)]
-        group = next((g for g in related if g and _fits(g, op, summary, maker)), _Group(shape))
+        buffers = buffers_read_by(op).union(op.results)
+        roomy = (g for g in related if g and len(g.buffers | buffers) <= most_buffers)
+        group = next((g for g in roomy if _fits(g, op, summary, maker)), _Group(shape))
         group.ops.append(op)
+        group.buffers |= buffers
         group.reduced = group.reduced or reduced
         reader.update(dict.fromkeys(streamed, group))
         return group

@@ -35,6 +35,10 @@ class TileableOp:
         body = body_instructions(self.op)
         return prod(self.sizes) * (body + 2 * sum(value.rank > 0 for value in self.op.args))
 
+    @cached_property
+    def body_ops(self) -> int:
+        return len(self.op.descendants())
+
     def axes(self) -> list["Axis"]:
         """Its parallel loops that every output tells apart, and every operand can be cut along."""
         operands, outputs = list(zip(self.op.args, self.maps)), self.maps[len(self.op.inputs) :]

@@ -22,6 +22,8 @@ from hloopt.schedule.tiling.tiles import granule_of
 
 _ROWS_PER_PACK = 48
 """Tiles pack the same operand again only if each has this many rows to use it on."""
+_MOST_OPERANDS, _MOST_BODY_OPS = 256, 2000
+"""A group becomes one function, and LLVM's time grows faster than the size of that."""
 
 
 def tile_and_fuse(block: Block, sizer: TileSizer) -> bool:
@@ -51,12 +53,21 @@ def _groups(block: Block, sizer: TileSizer) -> list[TileGroup]:
             return group
         group.packs = [packs[value.op] for value in op.args if value.op in packs]
         for producer in dict.fromkeys(makers.get(v) for v in op.args if v.op not in packs):
-            if producer and not group.overwrites_input_of(producer):
+            if producer and _fit_together(producer, group):
                 merged = producer.joined(group)
                 group = merged if sizer.gains(merged, (producer, group)) else group
         return group
 
     return grow_groups(block, place)
+
+
+def _fit_together(producer: TileGroup, consumer: TileGroup) -> bool:
+    members = [*producer.members, *consumer.members]
+    return (
+        sum(len(member.op.args) for member in members) <= _MOST_OPERANDS
+        and sum(member.body_ops for member in members) <= _MOST_BODY_OPS
+        and not consumer.overwrites_input_of(producer)
+    )
 
 
 def _is_pack(member: TileableOp, members: dict[Op | None, TileableOp]) -> bool:

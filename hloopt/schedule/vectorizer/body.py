@@ -28,7 +28,7 @@ class LoopBody(NamedTuple):
     sizes: tuple[int, ...]
     reductions: tuple[bool, ...]
     symbols: list[Value]
-    """The index values that are no expression of anything."""
+    """The index values that are no expression of anything, or too large a one."""
     folded: Container[Value]
     """The index values that are."""
     forms: dict[Value, Expr]
@@ -161,7 +161,9 @@ class _Reader:
 
     def _expr(self, value: Value) -> Expr:
         if value in self.forms:
-            return self.forms[value]
+            if self.forms[value].is_small:
+                return self.forms[value]
+            self.needed.add(value)
         if (number := arith.constant_of(value)) is not None:
             return algebra.constant(number)
         if value not in self.symbols:
