@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 
 from hloopt.core import attributes, types
 from hloopt.core.attribute_names import CPU_KERNEL
-from hloopt.core.types import Shape
+from hloopt.core.types import Shape, Type
 from hloopt.errors import NONSENSE
 
 Shapes = list[Shape]
@@ -78,6 +78,20 @@ def _solve_fits(
     return a == (*b[:-1], b[-2]) and list(results) == [b]
 
 
+def _sort_fits(arrays: list[Type], *, descending: int) -> bool:
+    """Rows of keys, perhaps as many values, and the first values in the keys' order. Without
+    values it gives positions. Integers are signed, floats in total order, and ties keep theirs."""
+    keys, *values, result = arrays
+    (rows, length), (same, kept) = map(types.shape_of, (keys, result))
+    given = [(types.shape_of(type_), types.element_of(type_)) for type_ in values]
+    element = types.element_of(result)
+    fits = given == [((rows, length), element)] if given else element is types.i32
+    words = types.element_of(keys) in (types.i32, types.i64, types.f32, types.f64)
+    return (
+        fits and words and rows == same > 0 and 0 < kept <= length < 2**31 and descending in (0, 1)
+    )
+
+
 _FITS: dict[str, Callable[..., bool]] = {
     "fft": _fft_fits,
     "cholesky": _cholesky_fits,
@@ -90,7 +104,7 @@ def result_count(kernel: CpuKernel) -> int:
     """How many of a bufferized declaration's arguments are its results."""
     if kernel.name == "fft":
         return max(1, kernel.options["writes"])
-    return {"cholesky": 2, "lu": 3, "triangular_solve": 1}[kernel.name]
+    return {"cholesky": 2, "lu": 3, "triangular_solve": 1, "sort": 1}[kernel.name]
 
 
 def cpu_kernel_of(declaration: Any) -> CpuKernel:
@@ -100,6 +114,8 @@ def cpu_kernel_of(declaration: Any) -> CpuKernel:
         entries = dict(declaration.attributes[CPU_KERNEL].data)
         name = str(entries.pop("name").data)
         kernel = CpuKernel(name, {key: int(x.number) for key, x in entries.items()})
+        if name == "sort" and _sort_fits(arrays, **kernel.options):
+            return kernel
         count, shapes = result_count(kernel), [tuple(types.shape_of(t)) for t in arrays]
         floats = len(arrays) - (count - 1 if name != "fft" else 0)
         elements = [types.element_of(type_) for type_ in arrays]

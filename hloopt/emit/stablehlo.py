@@ -211,14 +211,14 @@ class Tensor:
         window = Window.whole(self.shape).along(axis % self.rank, Span(start, stop - start))
         return self._wrap(self.builder.slice(self.value, window))
 
-    def padded(self, low: Sequence[int], high: Sequence[int], fill: int = 0) -> Tensor:
+    def padded(self, low: Sequence[int], high: Sequence[int], fill: float = 0) -> Tensor:
         if not any((*low, *high)):
             return self
         window = Window(map(Span, low, self.shape))
         shape = [span.stop + after for span, after in zip(window, high)]
         return self._wrap(self.builder.pad(self.value, self.like(fill, ()).value, window, shape))
 
-    def extended(self, axis: int, size: int, fill: int = 0) -> Tensor:
+    def extended(self, axis: int, size: int, fill: float = 0) -> Tensor:
         """Padded at the end of an axis."""
         none = (0,) * self.rank
         return self.padded(none, replaced(none, axis, size - self.shape[axis]), fill)

@@ -9,7 +9,7 @@ from hloopt.core.attribute_names import CPU_KERNEL
 from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of
 from hloopt.dialects import func
-from hloopt.interpreter.arrays import Array, wide
+from hloopt.interpreter.arrays import Array, total_order, wide
 
 
 def kernel_called(op: Op, symbols: Mapping[str, Op]) -> Op | None:
@@ -19,8 +19,16 @@ def kernel_called(op: Op, symbols: Mapping[str, Op]) -> Op | None:
 
 def call_kernel(op: Op, declaration: Op, operands: Sequence[Array]) -> list[Array]:
     name, options = cpu_kernel_of(declaration)
+    if name == "sort":  # Widening would lose a NaN's bits.
+        return [_sort(op, *operands, **options)]
     results = _MEANINGS[name](op, *map(wide, operands), **options)
     return [np.asarray(x, dtype_of(value.type)) for x, value in zip(results, op.results)]
+
+
+def _sort(op: Op, keys: Array, *values: Array, descending: int) -> Array:
+    keys = total_order(keys) if keys.dtype.kind == "f" else keys
+    order = np.argsort(~keys if descending else keys, stable=True)[:, : op.result.shape[1]]
+    return np.take_along_axis(values[0], order, 1) if values else order.astype(np.int32)
 
 
 def _fft(op: Op, *arrays: Array, inverse: int, axes: int, reads: int, writes: int) -> list[Array]:

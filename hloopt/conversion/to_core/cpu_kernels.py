@@ -1,48 +1,22 @@
 """Ops that a CPU kernel computes become calls of declarations; see `analysis.cpu_kernels`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from hloopt.analysis.cpu_kernels import CpuKernel, Parts
-from hloopt.analysis.symbols import Namer, symbol_table
+from hloopt.analysis.cpu_kernels import Parts
 from hloopt.conversion.to_core.complex_ops import unstacked
 from hloopt.core import types
-from hloopt.core.attribute_names import CPU_KERNEL
 from hloopt.core.nodes import Op
-from hloopt.core.types import Type
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.emit import stablehlo as xp
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.emit.stablehlo import Tensor
-
-
-class _Kernels:
-    """Declares each kernel once for its types."""
-
-    def __init__(self, module: Module) -> None:
-        self._module, self._names = module, Namer(symbol_table(module))
-        self._declared: dict[tuple[int, int], func.Func] = {}
-
-    def call(
-        self, name: str, operands: Sequence[Tensor], results: Sequence[Type], **options: int
-    ) -> list[Tensor]:
-        b, attribute = operands[0].builder, CpuKernel(name, options).attribute
-        values = xp.unwrap(operands)
-        key = id(attribute), id(types.function(hlo.types_of(values), results))
-        is_new = key not in self._declared
-        if is_new:
-            function = func.Func.declare(self._names.fresh(name), hlo.types_of(values), results)
-            function.set_attribute(CPU_KERNEL, attribute)
-            self._declared[key] = self._module.block.append(function)
-        call = b.add(func.Call.to(self._declared[key], values))
-        if is_new:
-            function.placed_like(call)
-        return xp.wrap(b, call.results)
+from hloopt.library.cpu_kernels.calls import KernelCalls
 
 
 def declare_cpu_kernels(module: Module, ops: Iterable[Op]) -> None:
-    kernels = _Kernels(module)
+    kernels = KernelCalls(module)
     for op in ops:
         if isinstance(op, hlo.Fft) and _is_suitable(op):
             op.replace(xp.unwrap(_fft(kernels, op, *xp.wrap(HloInserter(op), op.args))))
@@ -61,7 +35,7 @@ def _is_suitable(op: Op) -> bool:
     )
 
 
-def _fft(kernels: _Kernels, op: hlo.Fft, x: Tensor) -> list[Tensor]:
+def _fft(kernels: KernelCalls, op: hlo.Fft, x: Tensor) -> list[Tensor]:
     """A public function's complex arrays are interleaved, so those are used as they are."""
     function, part = op.enclosing, types.part_of(x.element)
     is_public = isinstance(function, func.Func) and function.is_public

@@ -1,5 +1,6 @@
 """The custom calls whose meaning is known."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -78,10 +79,13 @@ def _approximate_top_k(op: hlo.CustomCall, x: Tensor, indices: Tensor, *_: Tenso
     first = func.function_named(op, op.called_computations[0], symbol_table(module))
     axis = _option(op, "reduction_dim")
     test = first.block.last.args[0].made_by(hlo.Compare)
-    falls = test and (test.comparison_direction, test.lhs) == ("GT", first.block.args[0])
+    direction = test.comparison_direction if test and test.args == first.block.args[:2] else None
+    falls, rises = direction == "GT", direction == "LT"
 
     def precedes(a: Tensor, b: Tensor, *rest: Tensor) -> list[Tensor]:
-        if a.kind == "f" and falls:
+        if a.kind == "f" and (falls or rises):
+            if rises:
+                a, b = (xp.where(y != y, math.nan, xp.where(y == 0, 0, y)) for y in (b, a))
             return [
                 xp.apply(hlo.Compare, a, b, comparison_direction="GT", compare_type="TOTALORDER")
             ]

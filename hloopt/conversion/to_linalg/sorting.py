@@ -5,44 +5,55 @@ from math import prod
 
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Tensors
+from hloopt.core import affine
 from hloopt.core.nodes import Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects import tensor
 from hloopt.emit import Term
-from hloopt.emit.structured import empty, reshaped, sliced
+from hloopt.emit.structured import copied, empty, reshaped, sliced
 
 
 def lower_sort(tensors: Tensors, op: hlo.Sort) -> list[Value]:
+    """Each row takes its own slice, so that `--parallelize-loops` can give it to a thread."""
     b, shape = tensors.b, op.result.shape
     dim = op.dimension % len(shape)
     length, sources = shape[dim], [tensors.tensor(value) for value in op.inputs]
     if length < 2 or not prod(shape):
         return sources
-    rounds, origin = (length - 1).bit_length(), [0] * len(shape)
-    pairs = [
-        b.add(
-            tensor.InsertSlice.of(x, empty(b, (2, *shape), x.element), [0, *origin], (1, *shape))
-        ).result
-        for x in sources
-    ]
-    with b.loops([*shape[:dim], *shape[dim + 1 :], rounds], pairs) as nest:
-        *row, round_ = map(b.index, nest.indices)
-        nest.carried = _merge_runs(tensors, op, nest.carried, row, Term(b, round_))
-    return [
-        reshaped(b, sliced(b, pair, [rounds % 2, *origin], (1, *shape)), shape)
-        for pair in nest.carried
-    ]
+    rounds, own = (length - 1).bit_length(), (1, 2, length)
+    rows, places = prod(shape) // length, [*range(dim), len(shape) - 1, *range(dim, len(shape) - 1)]
+    moved = (*shape[:dim], *shape[dim + 1 :], length)
+    loops = [affine.dim(i) for i in range(len(shape))]
+    permuted = [loops[i] for i in places]
+
+    def as_pairs(x: Value) -> Value:
+        lines = copied(b, moved, (x, permuted), (empty(b, moved, x.element), loops))
+        halves = reshaped(b, lines, (rows, 1, length)), empty(b, (rows, 2, length), x.element)
+        return b.add(tensor.InsertSlice.of(*halves, [0, 0, 0], (rows, 1, length))).result
+
+    def from_pairs(x: Value) -> Value:
+        lines = reshaped(b, sliced(b, x, [0, rounds % 2, 0], (rows, 1, length)), moved)
+        return copied(b, moved, (lines, loops), (empty(b, shape, x.element), permuted))
+
+    with b.loop(0, rows, carried=[*map(as_pairs, sources)]) as row:
+        start = [row.index, 0, 0]
+        parts = [b.add(tensor.ExtractSlice.of(x, start, own)).result for x in row.carried]
+        with b.loop(0, rounds, carried=parts) as loop:
+            loop.carried = _merge_runs(tensors, op, loop.carried, Term(b, b.index(loop.index)))
+        pairs = zip(loop.carried, row.carried)
+        row.carried = [b.add(tensor.InsertSlice.of(*pair, start, own)).result for pair in pairs]
+    return [*map(from_pairs, row.carried)]
 
 
 def _merge_runs(
-    tensors: Tensors, op: hlo.Sort, pairs: Sequence[Value], row: list[Value], round_: Term
+    tensors: Tensors, op: hlo.Sort, pairs: Sequence[Value], round_: Term
 ) -> list[Value]:
     """Merge neighbouring sorted runs. Whatever the comparator says, each element is taken once."""
-    b, dim = tensors.b, op.dimension % op.result.rank
-    length, run, half = op.result.shape[dim], round_.like(1) << round_, round_ & 1
+    b, length = tensors.b, op.result.shape[op.dimension]
+    run, half = round_.like(1) << round_, round_ & 1
 
     def at(copy: Term, position: Term) -> list[Value]:
-        return [copy.value, *row[:dim], position.value, *row[dim:]]
+        return [b.index(0), copy.value, position.value]
 
     with b.loop(0, length, carried=[b.index(0), b.index(0), *pairs]) as loop:
         slot, pairs = Term(b, b.index(loop.index)), loop.carried[2:]

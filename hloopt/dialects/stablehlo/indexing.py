@@ -14,6 +14,7 @@ from hloopt.dialects.stablehlo.base import (
     common_shape,
     fits_in,
 )
+from hloopt.dialects.stablehlo.elementwise import Add
 from hloopt.dialects.stablehlo.records import (
     GATHER_DIMENSIONS,
     SCATTER_DIMENSIONS,
@@ -114,6 +115,11 @@ class Scatter(Reducing, Foldable):
     unique_indices = Prop(BOOL, False)
     update_computation = Body()
     result_count = None
+
+    @property
+    def rounds_freely(self) -> bool:  # type: ignore[override]
+        """The order of the updates is open, and that shows in a sum of floats."""
+        return self.combiner is Add and types.is_float(self.result.type)
 
     def infer(self) -> Sequence[Type]:
         return self._combined(common_shape(self.inputs))

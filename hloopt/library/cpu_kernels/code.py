@@ -120,13 +120,17 @@ class Code:
         return self.pointer(self.b(memref.GetGlobal, to=type_, symbol=library.tables[id(value)]))
 
     def workspace(self, *shape: int) -> Pointer:
-        """Memory that the kernel's caller provides, in a last argument."""
+        """Memory that the kernel's caller provides, in a further argument."""
         if self._workspace is None:
             self._workspace = self._entry.add_arg(types.memref([DYNAMIC], self.element))
         start, size = self.workspace_size, prod(shape)
         # The extra line keeps large planes out of each other's cache sets.
         self.workspace_size += size + -size % ALIGNMENT + ALIGNMENT
         return Pointer(self, self._workspace, start)
+
+    def buffer(self, shape: Sequence[int], element: Type) -> Value:
+        """More memory that the caller provides, of any type."""
+        return self._entry.add_arg(types.memref(shape, element))
 
     @contextmanager
     def scratch(self, size: int) -> Iterator[Pointer]:

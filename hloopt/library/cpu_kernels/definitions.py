@@ -7,32 +7,36 @@ from hloopt.analysis.cpu_kernels import cpu_kernel_of, result_count
 from hloopt.core import attributes, types
 from hloopt.core.attribute_names import BYTES, CPU_KERNEL, KERNEL
 from hloopt.core.nodes import Block, Region
+from hloopt.core.types import Type
 from hloopt.dialects import func, memref
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
 from hloopt.emit.buffers import allocate
+from hloopt.emit.shapes import cast
 from hloopt.library.cpu_kernels.code import Code, Library
 from hloopt.library.cpu_kernels.fft import emit_fft
+from hloopt.library.cpu_kernels.sort import emit_sort
 
-_EMITTERS: dict[str, Callable[..., None]] = {"fft": emit_fft}
+_EMITTERS: dict[str, Callable[..., None]] = {"fft": emit_fft, "sort": emit_sort}
 
 
 def define_kernels(module: Module, declarations: Sequence[func.Func]) -> None:
     library = Library(module)
     workspaces = {function.sym_name: _define(library, function) for function in declarations}
     for call in module.find(func.Call):
-        if size := workspaces.get(call.callee):
-            b, element = Builder.before(call), call.args[0].element
-            buffer = allocate(b, types.memref([size], element))
-            given = b(memref.Cast, buffer, to=types.memref([types.DYNAMIC], element))
-            b.add(call.copy_with([*call.args, given]))
-            b.add(memref.Dealloc.build(buffer))
+        if needed := workspaces.get(call.callee):
+            b = Builder.before(call)
+            buffers = [allocate(b, type_) for type_, _ in needed]
+            given = [cast(b, buffer, taken) for buffer, (_, taken) in zip(buffers, needed)]
+            b.add(call.copy_with([*call.args, *given]))
+            for buffer in buffers:
+                b.add(memref.Dealloc.build(buffer))
             call.remove()
 
 
-def _define(library: Library, function: func.Func) -> int:
-    """Returns the elements of its workspace."""
+def _define(library: Library, function: func.Func) -> list[tuple[Type, Type]]:
+    """For each argument that it gains, returns the type to allocate and the type to pass."""
     kernel, inputs = cpu_kernel_of(function), function.inputs
     if function.outputs or not all(types.is_memref(t) and layouts.is_plain(t) for t in inputs):
         raise function.error(f"needs dense buffers for its {CPU_KERNEL}")
@@ -48,4 +52,6 @@ def _define(library: Library, function: func.Func) -> int:
     function.set_attribute(KERNEL, attributes.unit)
     size = sum(prod(types.shape_of(type_)) * types.byte_width(type_) for type_ in inputs)
     function.set_attribute(BYTES, attributes.integer(size))
-    return code.workspace_size
+    gained = [value.type for value in block.args[len(inputs) :]]
+    workspace = types.memref([code.workspace_size], code.element)
+    return [(type_ if types.is_static(type_) else workspace, type_) for type_ in gained]

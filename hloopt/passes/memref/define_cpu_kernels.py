@@ -1,5 +1,5 @@
 # /// pass
-# summary = "Write vector code for each Fourier transform and factorisation that --expand-hlo declared."
+# summary = "Write vector code for each Fourier transform, factorisation and sort that was declared."
 # stage = "memref"
 # accepts = "buffer"
 # ///

@@ -132,7 +132,7 @@ def _kind(op: Op) -> FusionKind | None:
         return FusionKind.LOOP if len(op.args) <= _MOST_PIECES else FusionKind.ROOT
     if is_recomputable(op):
         return FusionKind.LOOP
-    if isinstance(op, (hlo.Reduce, hlo.ReduceWindow, hlo.DynamicUpdateSlice)):
+    if isinstance(op, (hlo.Reduce, hlo.ReduceWindow, hlo.DynamicUpdateSlice, hlo.Scatter)):
         return FusionKind.ROOT
     return FusionKind.CONTRACTION if isinstance(op, (hlo.DotGeneral, hlo.Convolution)) else None
 

@@ -10,7 +10,7 @@ from hloopt.emit import Builder, Index
 from hloopt.emit.sums import TERMS, block_end, has_sum, neutral, partial_sums
 from hloopt.schedule.vectorizer.body import LoopBody
 from hloopt.schedule.vectorizer.lanes import Lanes
-from hloopt.schedule.vectorizer.plan import plan_for
+from hloopt.schedule.vectorizer.plan import SHORT_LOOP, plan_for
 from hloopt.targets.target import Target
 
 Step = Callable[[list[Value]], list[Value]]
@@ -44,6 +44,12 @@ class Loops:
             return step(carried)
         self.lanes.compute(bound)
         loop, size = loops[0], self.body.sizes[loops[0]]
+        if self.plan.loop is None and len(loops) == 1 and size < SHORT_LOOP and not carried:
+            for counter in range(size):
+                self.lanes.counters[loop] = counter
+                with self.lanes.scope():
+                    step(carried)
+            return carried
         stride = self.plan.width if loop == self.plan.loop else 1
         whole = size - size % stride
 

@@ -14,13 +14,17 @@ from hloopt.targets.target import Target
 
 WIDEST_STRIDE = 4
 """Up to this, a wide access and a shuffle beat a gather."""
+SHORT_LOOP = 8
+"""A scalar loop of fewer steps is unrolled."""
 _MOST_INSTRUCTIONS = 64
 """A body is unrolled only while it stays this small."""
+_MOST_SCALAR_INSTRUCTIONS = 24
+"""A longer body gains more from vectors than their masks cost."""
 
 
 class VectorPlan(NamedTuple):
     loop: int | None
-    """The loop along the lanes; None if there are no loops."""
+    """The loop along the lanes; None for scalar code."""
     width: int
     order: list[int]
     """All the loops, outermost first; the reductions are last."""
@@ -32,6 +36,19 @@ def slope(
     """How far an expression moves in one step of a loop; None if that is not constant."""
     through = any(loop in varying.get(body.symbols[symbol], ()) for symbol in expr.symbols())
     return None if through or loop in divided_dims(expr) else expr.coefficient(loop)
+
+
+def _short_row(body: LoopBody, varying: dict[Value, frozenset[int]], lanes: int) -> int | None:
+    """The loop along a gather's or a scatter's window, if that is narrower than a vector.
+    Stores with a mask or a stride would take longer than the rest of such a nest."""
+    loops, first = range(len(body.sizes)), body.stores[0].offset
+    row = next((loop for loop in loops if first.coefficient(loop) == 1), None)
+    if row is None or body.sizes[row] >= min(lanes, SHORT_LOOP) or any(body.reductions):
+        return None
+    loads = [place.offset for place in body.loads.values()]
+    picked = [at for at in loads if any(slope(body, at, loop, varying) is None for loop in loops)]
+    reads_rows = all(slope(body, at, row, varying) in (0, 1) for at in loads)
+    return row if reads_rows and (picked or len(loops) == 1) else None
 
 
 def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Target) -> VectorPlan:
@@ -55,6 +72,9 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
     reorderable = combiners_of(body.op) is not None
     candidates = [i for i, reduces in enumerate(body.reductions) if reorderable or not reduces]
     loop = min(reversed(candidates), key=cost, default=None)
+    if (row := _short_row(body, varying, lanes)) is not None and work <= _MOST_SCALAR_INSTRUCTIONS:
+        fills_vector = body.sizes[row].bit_count() == 1
+        loop = row if fills_vector else None
 
     def depth(other: int) -> tuple[bool, bool, int]:
         reduces = body.reductions[other]

@@ -24,19 +24,11 @@ func.func @broadcasting_becomes_explicit(%x: tensor<2x3xf32>, %y: tensor<3xf32>)
   return %0 : tensor<2x3xf32>
 }
 
-// CHECK-LABEL: @top_k_of_wide_elements_is_a_stable_sort
+// CHECK-LABEL: @top_k_is_a_stable_sort
 // CHECK: stablehlo.sort{{.*}}is_stable = true
 // CHECK: stablehlo.compare GT, {{.*}}TOTALORDER
 // CHECK: stablehlo.slice {{.*}} [0:2]
-func.func @top_k_of_wide_elements_is_a_stable_sort(%x: tensor<9xf64>) -> tensor<2xi32> {
+func.func @top_k_is_a_stable_sort(%x: tensor<9xf64>) -> tensor<2xi32> {
   %0:2 = chlo.top_k(%x, k = 2) : tensor<9xf64> -> (tensor<2xf64>, tensor<2xi32>)
   return %0#1 : tensor<2xi32>
-}
-
-// CHECK-LABEL: @top_k_of_a_long_row_looks_in_the_best_chunks
-// CHECK-NOT: stablehlo.sort
-// CHECK: stablehlo.gather{{.*}} -> tensor<1x4x50xi64>
-func.func @top_k_of_a_long_row_looks_in_the_best_chunks(%x: tensor<10000xf32>) -> tensor<4xi32> {
-  %0:2 = chlo.top_k(%x, k = 4) : tensor<10000xf32> -> (tensor<4xf32>, tensor<4xi32>)
-  return %0#1 : tensor<4xi32>
 }
