@@ -23,6 +23,7 @@ from hloopt.rules.stablehlo._patterns import (
     Plain,
     Repetitive,
     Reshape,
+    Slice,
     Sub,
     Transpose,
     on,
@@ -84,6 +85,33 @@ def transpose_of_dot(b: Builder, op: hlo.DotGeneral, order: Shape) -> Value | No
     """Swap the operands, or reorder the batch, instead of transposing the product."""
     einsum = Einsum.of(op)
     return einsum.build(b, order) if einsum.can_give(order) else None
+
+
+@rule(
+    Transpose(Slice(Dot(op="op")), permutation="order"),
+    example="transpose((y := f32[4, 3] @ f32[3, 5])[:2, :], 1, 0), transpose(y[2:, :], 1, 0)",
+)
+def transposes_of_split_dot(b: Builder, op: hlo.DotGeneral, order: Shape) -> Value | None:
+    """The same if the product is split first, and every part is transposed."""
+    einsum, cuts = Einsum.of(op), op.result.users
+    turns = {cut.result.only_user for cut in cuts if isinstance(cut, hlo.Slice)}
+    if len(turns) < len(cuts) or not einsum.can_give(order):
+        return None
+    if not all(isinstance(turn, hlo.Transpose) and turn.permutation == order for turn in turns):
+        return None
+    later, found = b.root, []
+    while later is not None and len(found) < len(turns):
+        found += [later] * (later in turns)
+        later = later.following
+    if len(found) < len(turns):  # The first of them replaces them all.
+        return None
+    whole, parts = einsum.build(b, order), []
+    for turn in found:
+        window = Window.of_slice(turn.args[0].op)
+        parts.append(b.slice(whole, Window(window[axis] for axis in order)))
+    for turn, part in zip(found[1:], parts[1:]):
+        b.replace(turn, [part])
+    return parts[0]
 
 
 @rule(

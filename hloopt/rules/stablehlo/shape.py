@@ -245,6 +245,18 @@ def transpose_of_concat(b: Builder, op: Op, axis: int, order: Shape) -> Value:
 
 
 @rule(
+    Concat(each=Transpose(), dimension="axis", op="op"),
+    example="concat(0, transpose(f32[3, 2], 1, 0), transpose(f32[3, 4], 1, 0))",
+)
+def concat_of_transposes(b: Builder, op: Op, axis: int) -> Value:
+    """Concatenate first, and transpose once."""
+    order = _sources(op, hlo.Transpose)[0].permutation
+    inverse = [order.index(dim) for dim in range(len(order))]
+    whole = b.concat([b.transpose(piece, inverse) for piece in op.args], order[axis])
+    return b.transpose(whole, order)
+
+
+@rule(
     Concat(each=Repetitive(), dimension="axis", op="op"),
     example="concat(0, broadcast(f32[2], [2, 4], [0]), broadcast(f32[3], [3, 4], [0]))",
 )
