@@ -208,14 +208,18 @@ class _Families:
             return
         use, loop = max(batches, key=lambda pair: prod(_value(pair[0]).shape))
         others = [_value(u) for u, at in uses if at == loop and (u, at) not in batches]
-        if not all(map(_keeps_order, others)):  # Its vectors will not run along the batch.
-            gain = -_TRANSPOSE * sum(prod(_value(u).shape) for u, at in batches if at == loop)
-        elif (product := contraction_of(op)) and loop in product.batch:
+        product, row = contraction_of(op), _row(_value(use))
+        if not all(map(_keeps_order, others)) or (product and loop not in product.batch):
+            # Its vectors will still not run along the batch.
+            gain: float = -_TRANSPOSE * sum(
+                prod(_value(u).shape) for u, at in batches if at == loop
+            )
+        elif product:
             gain = prod(sizes) * (lanes / sizes[product.n] - _WITHOUT_MICROKERNEL)
-        elif _is_flat(op):
+        elif row >= _SHORT_ROW or _is_flat(op):
             gain = 0
         else:
-            gain = prod(sizes) * 2 * lanes * (1 / _row(_value(use)) - 1 / sizes[loop])
+            gain = prod(sizes) * 2 * lanes * (1 / row - 1 / sizes[loop])
         yield self.family(use), gain
 
     def rewrite(self, chosen: set[Hashable]) -> None:
