@@ -12,9 +12,9 @@ from hloopt.analysis.contraction import Contraction, contraction_of
 from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
-from hloopt.core.nodes import Value
+from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type
-from hloopt.dialects import linalg
+from hloopt.dialects import linalg, scf
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty
@@ -112,8 +112,8 @@ def _pack(c: Contraction, position: int, layout: Layout, element: Type) -> None:
 
 def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr], element: Type) -> Value:
     """A linalg.pack where that can say it: for a whole tensor, in whole blocks, not widened."""
-    b, (loops, blocks) = Builder.before(c.op), layout
     source, read = c.op.args[position], c.op.indexing_maps[position].results
+    b, (loops, blocks) = Builder.before(_outside_loops(c.op, source)), layout
     blank = empty(b, [expr.bounds(c.sizes)[1] + 1 for expr in index], element)
     dims = [expr.dim for expr in read]
     whole = len(dims) == len(loops) and set(dims) == set(loops)
@@ -124,6 +124,13 @@ def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr], elem
     own = affine.renumbering(loops, len(c.sizes))
     reading, writing = ([expr.substitute(own) for expr in exprs] for exprs in (read, index))
     return copied(b, [c.sizes[loop] for loop in loops], (source, reading), (blank, writing))
+
+
+def _outside_loops(op: Op, source: Value) -> Op:
+    """The outermost loop around an op that does not change its operand; or else the op."""
+    while op.parent is not source.home and isinstance(op.enclosing, scf.While | scf.For):
+        op = op.enclosing
+    return op
 
 
 def _keep_sizes(c: Contraction) -> None:
