@@ -13,7 +13,7 @@ class Counter(NamedTuple):
     values: range
 
 
-def _integer(value: Value) -> int | None:
+def integer_of(value: Value) -> int | None:
     op = value.op
     if op is None or not op.is_constant or types.kind_of(value.type) not in ("i", "u"):
         return None
@@ -22,7 +22,7 @@ def _integer(value: Value) -> int | None:
 
 
 def _range(start: Value, stop: Value, step: Value) -> range | None:
-    first, last, stride = map(_integer, (start, stop, step))
+    first, last, stride = map(integer_of, (start, stop, step))
     if first is None or last is None or stride is None or stride <= 0:
         return None
     return range(first, last, stride)

@@ -1,9 +1,10 @@
 """Lowering a function: its blocks, its control flow, and each stored value when first needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
+from hloopt.analysis.overwritten import overwritten_positions
 from hloopt.analysis.running_reductions import running_axes
 from hloopt.conversion.to_linalg import (
     contractions,
@@ -71,7 +72,8 @@ def _in_registers(owner: Op, value: Value) -> bool:
 class FunctionLowering:
     """Builds a new body beside the old one, whose ops stay to be asked for elements."""
 
-    def __init__(self, function: func.Func) -> None:
+    def __init__(self, function: func.Func, fusions: Mapping[str, Op]) -> None:
+        self._fusions = fusions
         self._function, self._waves = function, group_into_nests(function)
         self._new: dict[Any, Any] = {}
         """For old values and blocks."""
@@ -270,7 +272,12 @@ class FunctionLowering:
         def test(last: Op) -> None:
             self.b.add(scf.Condition.build(self._scalar(last.args[0]).value, self.b.block.args))
 
-        initial = self._flattened(op, op.args)
+        initial, unread = [], overwritten_positions(op, self._fusions)
+        for position, value in enumerate(op.args):
+            if position in unread and types.is_static(value.type) and not _in_registers(op, value):
+                initial.append(empty(self.b, value.shape, encoding_of(value.element).storage))
+            else:
+                initial += self._flattened(op, [value])
         regions = [self._region(op.cond, test), self._region(op.body, self._yield)]
         return self.b.add(scf.While.build(initial, regions=regions, types=result_types)).results
 

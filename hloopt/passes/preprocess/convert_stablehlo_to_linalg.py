@@ -17,6 +17,7 @@ def run(module: Module) -> bool:
     from hloopt.conversion.to_core import asks_for_precision
     from hloopt.conversion.to_linalg.functions import FunctionLowering, lowered_type
     from hloopt.dialects.stablehlo import Reducing
+    from hloopt.schedule.fusion.summaries import OpSummaries
 
     for reducing in module.find(Reducing):
         reducing.need_scalar_region()
@@ -24,11 +25,12 @@ def run(module: Module) -> bool:
         from hloopt.conversion.to_core.expansions import expand
 
         expand(op)
+    fusions = OpSummaries(module).fusions
     for function in module.find(func.Func):
         if function.is_public:
             record_signature(function)
         if not function.is_declaration:
-            body = FunctionLowering(function).body()
+            body = FunctionLowering(function, fusions).body()
             function.set_regions([body])
         inputs, outputs = (map(lowered_type, side) for side in (function.inputs, function.outputs))
         function.update(function_type=types.function(inputs, outputs))
