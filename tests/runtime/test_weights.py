@@ -134,3 +134,16 @@ def test_c_prepares_one_block(tmp_path):
       }""")
     subprocess.run(["cc", "use.c", "./layer.so", "-o", "use"], cwd=tmp_path, check=True)
     assert subprocess.check_output("./use", cwd=tmp_path) == b"16"
+
+
+@pytest.mark.parametrize(
+    ("rows", "depth", "name"), [(1, 1031, "f32"), (5, 523, "f64"), (2, 403, "i32")]
+)
+def test_a_thin_product_reads_every_row_of_its_streams(rows, depth, name):
+    x, w, y = (f"tensor<{m}x{n}x{name}>" for m, n in ((rows, depth), (depth, 149), (rows, 149)))
+    text = f"""func.func @main(%x: {x}, %w: {w}) -> {y} {{
+      %0 = stablehlo.dot %x, %w : ({x}, {w}) -> {y}
+      return %0 : {y} }}"""
+    kernel, generator = hloopt.compile(text, "--bind=1"), np.random.default_rng(0)
+    x, w = (generator.integers(1, 9, slot.shape).astype(slot.dtype) for slot in kernel.inputs)
+    np.testing.assert_array_equal(kernel.bind(w)(x)[0], x @ w)

@@ -16,6 +16,9 @@ from hloopt.targets.target import Target
 
 _TERMS = 256
 """How many floats are added in a row, before their sum joins the total."""
+_STREAMS, _SHORTEST_STREAM, _THIN = 4, 8 << 10, 8
+"""A product of so few rows waits for B. A core fetches it a fifth faster from several places at
+once, each of at least so many bytes, than from one. Prefetch instructions only slowed it down."""
 
 
 def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
@@ -38,10 +41,10 @@ def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
                         _Block(b, op, target, own, spans).emit()
 
 
-def _block_depth(depth: int) -> int:
+def _block_depth(depth: int, terms: int) -> int:
     """A divisor if one is near, because a remainder needs a second copy of the code."""
-    near = range(_TERMS, _TERMS // 2, -1)
-    return next((size for size in near if depth % size == 0), min(depth, _TERMS))
+    near = range(terms, terms // 2, -1)
+    return next((size for size in near if depth % size == 0), min(depth, terms))
 
 
 class _Block(NamedTuple):
@@ -71,7 +74,9 @@ class _Block(NamedTuple):
         count, adds = prod(lead), [arith.AddF.raw((), ())] * len(initial)
         is_long = types.is_float(self.op.c.type) and count * depth > _TERMS
         matrices = [max(1, _TERMS // depth)] if is_long and count > 1 else []
-        size = _block_depth(depth) if is_long else depth
+        streams = self._streams
+        depth, left = divmod(depth, streams)
+        size = _block_depth(depth, _TERMS // streams) if is_long else depth
         whole = depth - depth % size
         with summing_loop(b, count, matrices, adds, initial) as batch:
             # The last block has a loop of its own, since LLVM unrolls only constant counts.
@@ -83,15 +88,31 @@ class _Block(NamedTuple):
                     with partial_sums(b, adds, block) if size < depth else nullcontext():
                         block.carried = self._steps(index, length, block.carried)
                 batch.carried = block.carried
+            for k in range(streams * depth, streams * depth + left):
+                place = [*map(b.index, (*[batch.index] * len(lead), k))]
+                batch.carried = self._step(place, batch.carried)
         return batch.carried
+
+    @property
+    def _streams(self) -> int:
+        """How many equal parts of B's rows are read side by side."""
+        (depth, columns), strides = (
+            self.op.b.shape[-2:],
+            types.strides_and_offset(self.op.b.type)[0],
+        )
+        size = depth * columns * types.byte_width(self.op.b.type)
+        is_one_run = strides[-2] == columns and self.op.c.shape[0] <= _THIN
+        return min(_STREAMS, max(1, size // _SHORTEST_STREAM)) if is_one_run else 1
 
     def _steps(self, index: list[Index], length: int, totals: list[Value]) -> list[Value]:
         """Add the terms of `length` rows of B, from the one at `index` on."""
         b, (*batch, first) = self.b, index
         # With few registers a step is short, and the loop's own instructions would hold it up.
-        unroll = gcd(length, 32 // self.target.vectors.registers)
+        streams, unroll = self._streams, gcd(length, 32 // self.target.vectors.registers)
+        part, unroll = self.op.b.shape[-2] // streams, unroll if streams == 1 else 1
         with b.loop(0, length, unroll, totals) as loop:
-            rows = [b.offset([(first, 1), (loop.index, 1)], step) for step in range(unroll)]
+            steps = [stream * part + step for stream in range(streams) for step in range(unroll)]
+            rows = [b.offset([(first, 1), (loop.index, 1)], step) for step in steps]
             if self.op.upcoming is not None:
                 self._prefetch(self.op.upcoming, rows[0])
             for k in rows:
