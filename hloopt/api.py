@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeAlias, TypeGuard, TypeVar
 
 from hloopt.errors import Error, Source
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hloopt.dialects.builtin import Module
     from hloopt.driver.observer import Observer
     from hloopt.host import Callback
+    from hloopt.pipeline.plan import Plan
     from hloopt.runtime import Kernel
 
 P = ParamSpec("P")
@@ -80,53 +81,80 @@ def compile(
     entry: str = "main",
     threads: int | None = None,
     callbacks: Iterable[Callback] = (),
+    specialize: bool = True,
 ) -> Kernel:
     """Native code for a function. Default bundles run for the stages that `steps` leave out.
 
     `callbacks` are the Python functions that the `index` of JAX's callback calls refers to.
+    With `specialize`, tensors of dynamic size get code for each shape that they are given.
     """
     from hloopt.host import checked_callbacks
+    from hloopt.pipeline.completion import complete
+    from hloopt.pipeline.planner import Planner
     from hloopt.runtime.threads import checked_count
 
     _check_entry(entry)
     checked_count(threads)
     flags, switches = _split_switches(steps, WATCHING)
     with _with_plugins(text, flags) as flags:
-        return _compiled(
-            _decoded(text), flags, switches, entry, threads, checked_callbacks(callbacks)
+        job = _Job(_decoded(text), switches, entry, threads, checked_callbacks(callbacks))
+        planner = Planner()
+        return job.compile(complete(planner.plan(flags), planner), specialize)
+
+
+class _Job(NamedTuple):
+    text: str
+    switches: set[str]
+    entry: str
+    threads: int | None
+    callbacks: tuple[Callback, ...]
+
+    def compile(self, plan: Plan, specialize: bool) -> Kernel:
+        from hloopt import runtime
+        from hloopt.core.process import room_to_work
+        from hloopt.pipeline.fingerprint import fingerprint
+        from hloopt.runtime.linker import building_support
+
+        text, switches, entry, threads, callbacks = self
+        key = fingerprint(text, plan, entry)
+        if key and not switches:
+            source = Source("<input>", text)
+            kernel = runtime.cached(key, threads=threads, callbacks=callbacks, source=source)
+            if kernel and not (specialize and kernel.takes_any_size):
+                return kernel
+        with building_support(), room_to_work():
+            from hloopt.analysis.weights import mark_if_it_holds_weights
+            from hloopt.driver.execute import execute, load
+            from hloopt.driver.specializing import can_specialize
+
+            module = load(text)
+            if specialize and can_specialize(module, entry, plan):
+                return self._polymorphic(module, plan)
+            mark_if_it_holds_weights(module, entry)  # It also finds a misspelt name early.
+            execute(plan, module, list(_observers(switches)))
+        return runtime.load(module, entry, threads=threads, cache_key=key, callbacks=callbacks)
+
+    def _polymorphic(self, module: Module, plan: Plan) -> Kernel:
+        from hloopt.analysis.signature import convention_of, entry_function, signature_of
+        from hloopt.driver.specializing import arguments_to_bind, specialized
+        from hloopt.pipeline import plugins
+        from hloopt.runtime.shapes import PolymorphicKernel, Shapes
+
+        function, active = entry_function(module, self.entry), plugins.active()
+        signature, convention = signature_of(function), convention_of(function)
+
+        @_delaying_forks
+        def compile_for(shapes: Shapes | None) -> Kernel:
+            with plugins.using(active):
+                if shapes is None:
+                    return self.compile(plan, specialize=False)
+                own = specialized(plan, self.entry, signature.inputs.data, shapes)
+                return self.compile(own, specialize=False)
+
+        bound = arguments_to_bind(function, plan)
+        return PolymorphicKernel(
+            signature, compile_for, threads=self.threads, convention=convention, bound=bound
         )
-
-
-def _compiled(
-    text: str,
-    flags: list[str],
-    switches: set[str],
-    entry: str,
-    threads: int | None,
-    callbacks: tuple[Callback, ...],
-) -> Kernel:
-    from hloopt import runtime
-    from hloopt.core.process import room_to_work
-    from hloopt.pipeline.completion import complete
-    from hloopt.pipeline.fingerprint import fingerprint
-    from hloopt.pipeline.planner import Planner
-    from hloopt.runtime.linker import building_support
-
-    planner = Planner()
-    plan = complete(planner.plan(flags), planner)
-    key = fingerprint(text, plan, entry)
-    if key and not switches:
-        source = Source("<input>", text)
-        if kernel := runtime.cached(key, threads=threads, callbacks=callbacks, source=source):
-            return kernel
-    with building_support(), room_to_work():
-        from hloopt.analysis.weights import mark_if_it_holds_weights
-        from hloopt.driver.execute import execute, load
-
-        module = load(text)
-        mark_if_it_holds_weights(module, entry)  # It also finds a misspelt name early.
-        execute(plan, module, list(_observers(switches)))
-    return runtime.load(module, entry, threads=threads, cache_key=key, callbacks=callbacks)
 
 
 def interpret(

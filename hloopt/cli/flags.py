@@ -72,6 +72,7 @@ class RunFlags(NamedTuple):
     tune: bool
     tune_budget: float
     interpret: bool
+    specialize: bool
     json: bool
     print_mlir: str | None
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from hloopt.cli import arrays
 from hloopt.cli.flags import Flags, RunFlags
 from hloopt.cli.runner import Program
 from hloopt.cli.terminal import write_ir
+from hloopt.core import types
 from hloopt.errors import Source
 from hloopt.pipeline.catalog import Catalog
 from hloopt.pipeline.fingerprint import fingerprint
@@ -37,6 +40,9 @@ class Job(NamedTuple):
         session, moment = Session(self.flags, self.catalog, self.source), self.run.print_mlir
         module = session.load()
         entries = self._entries(module)
+        if plan := self._for_the_input(module, entries):
+            yield from self._replace(plan=plan).programs()
+            return
         for entry in () if self.run.interpret else entries:
             mark_if_it_holds_weights(module, entry)
         snapshots = [Snapshot(moment, session.write, write_ir)] if moment else []
@@ -62,6 +68,23 @@ class Job(NamedTuple):
                 return names
         return [entry_function(module, self.run.entry or "main").sym_name]
 
+    def _for_the_input(self, module: Module, entries: list[str]) -> Plan | None:
+        """A plan that makes dynamic sizes those of the arrays of `--input`."""
+        run = self.run
+        if run.input is None or run.interpret or not run.specialize or len(entries) != 1:
+            return None
+        from hloopt.analysis.signature import check_arguments, convention_of, entry_function
+        from hloopt.driver.specializing import can_specialize, specialized
+
+        if not can_specialize(module, entries[0], self.plan):
+            return None
+        function = entry_function(module, entries[0])
+        inputs, convention = function.inputs, convention_of(function)
+        check = partial(check_arguments, types.function(inputs, ()))
+        given = arrays.load(run.input, inputs, convention)
+        own = check(convention.taken(given, check) if convention else given)
+        return specialized(self.plan, entries[0], inputs, [array.shape for array in own])
+
     def _key(self, entry: str) -> str | None:
         return fingerprint(self.source.text, self.plan, entry, self.run.opt_level, self.run.profile)
 
@@ -72,7 +95,9 @@ class Job(NamedTuple):
         from hloopt import runtime
 
         kernel = runtime.cached(key, threads=run.threads, openmp=run.openmp, source=self.source)
-        return None if kernel is None else Program.of(entry, kernel)
+        if kernel is None or (run.specialize and run.input and kernel.takes_any_size):
+            return None
+        return Program.of(entry, kernel)
 
     def _compiled(self, module: Module, entry: str) -> Program:
         from hloopt import runtime

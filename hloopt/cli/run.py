@@ -64,6 +64,11 @@ _FILE = click.Path(readable=False)
     help="How long --tune may start new trials.",
 )
 @switch("--interpret", help="Use the reference interpreter, and fill in no stages.")
+@click.option(
+    "--specialize/--no-specialize",
+    default=True,
+    help="Compile tensors of dynamic size for the shapes of --input.  [default: on]",
+)
 @switch("--json", help="Report in JSON, an object on a line for each function run.")
 @click.option(
     "--print-mlir",

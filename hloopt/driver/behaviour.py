@@ -60,7 +60,8 @@ class Subject:
         if self._is_interpreted:
             self._call = interpreted(module, entry)
         else:  # On one thread, the prints of a parallel loop keep their order.
-            self._call = compile(write(module), entry=entry, threads=1 if self._prints else None)
+            threads = 1 if self._prints else None
+            self._call = compile(write(module), entry=entry, threads=threads, specialize=False)
 
     def observe(self, arguments: Sequence[Array]) -> Behaviour:
         copies, printed = [array.copy() for array in arguments], io.StringIO()

@@ -29,13 +29,13 @@ _LOWER_CONSTANT = "jax._src.interpreters.mlir._ir_constant"
 @dataclass(eq=False)
 class Weight:
     value: Any
-    aval: Any
+    dtype: Any
     number: int
 
     @property
     def array(self) -> Any:
         is_jax = isinstance(self.value, jax.Array)
-        return self.value if is_jax else np.asarray(self.value, self.aval.dtype)
+        return self.value if is_jax else np.asarray(self.value, self.dtype)
 
 
 Weights = dict[tuple[int, Any], Weight]
@@ -64,15 +64,17 @@ def _standing_in(lower: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(lower)
     def hooked(val: Any, *, const_lowering: Any = None, aval: Any = None) -> Any:
         weights = _collecting.get()
-        if weights is None or not _is_weight(val, own := aval or _aval_of(val)):
+        dtype = getattr(val if aval is None else aval, "dtype", None)
+        if weights is None or not _is_weight(val, dtype):
             return lower(val, const_lowering=const_lowering, aval=aval)
         for key in id(val), (id(val), aval):  # An inner function takes it as an argument.
             if const_lowering and key in const_lowering:
                 return const_lowering[key]
-        if (key := (id(val), own.dtype)) not in weights:
+        if (key := (id(val), dtype)) not in weights:
             number = next(_numbers)
-            weights[key] = _alive[number] = Weight(val, own, number)
-        type_ = private("jax._src.interpreters.mlir.dtype_to_ir_type", "hloopt.jax")(own.dtype)
+            _alive[number] = weight = Weight(val, dtype, number)
+            weights.setdefault(key, weight)  # Another thread may be lowering the same function.
+        type_ = private("jax._src.interpreters.mlir.dtype_to_ir_type", "hloopt.jax")(dtype)
         attributes = {
             "call_target_name": ir.StringAttr.get(_TARGET),
             "backend_config": ir.StringAttr.get(str(weights[key].number)),
@@ -83,23 +85,14 @@ def _standing_in(lower: Callable[..., Any]) -> Callable[..., Any]:
     return hooked
 
 
-def _aval_of(value: Any) -> Any:
-    if isinstance(value, np.ndarray):  # Whatever its width, JAX writes it as it is.
-        return jax.ShapeDtypeStruct(value.shape, value.dtype) if value.size > 1 else None
-    return getattr(value, "aval", None)
-
-
-def _is_weight(value: Any, aval: Any) -> bool:
-    if (
-        not isinstance(dtype := getattr(aval, "dtype", None), np.dtype)
-        or dtype == jax.dtypes.float0
-    ):
+def _is_weight(value: Any, dtype: Any) -> bool:
+    if not isinstance(dtype, np.dtype) or dtype == jax.dtypes.float0:
         return False
     if isinstance(value, jax.core.Tracer) or not getattr(value, "is_fully_addressable", True):
         return False
     if isinstance(value, np.ndarray) and 0 in value.strides:  # JAX writes it as a broadcast.
         return False
-    is_float = jax.dtypes.issubdtype(dtype, np.inexact)
+    is_float = jax.numpy.issubdtype(dtype, np.inexact)
     return bool(getattr(value, "size", 0) > (_LARGEST_FLOATS if is_float else LARGEST_LITERAL))
 
 

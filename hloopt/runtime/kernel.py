@@ -115,6 +115,11 @@ class Kernel:
         whole: Any = parse_type(self._image.signature)
         return types.function(whole.inputs.data[: len(self.inputs)], whole.outputs)
 
+    @property
+    def takes_any_size(self) -> bool:
+        """Whether a size of some tensor argument is left to each call."""
+        return any(None in slot.shape and not slot.mutable for slot in self.inputs)
+
     def __repr__(self) -> str:
         from hloopt.core.interning import spell
 

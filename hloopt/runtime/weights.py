@@ -9,12 +9,15 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from hloopt.core.machine import default_float_state
 from hloopt.errors import Error
 from hloopt.runtime import buffers
 from hloopt.runtime.kernel import Array, Kernel, Timing
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import FunctionType
+
+    from hloopt.core.types import Type
 
 T = TypeVar("T")
 
@@ -54,13 +57,12 @@ class UnboundKernel(Kernel):
 
     def bind(self, *weights: Any) -> Kernel:
         """A kernel of the other arguments. Later changes to the weights do not reach it."""
-        if len(weights) != len(self._positions):
-            raise Error(
-                f"expected {len(self._positions)} weights, got {len(weights)}",
-                notes=[f"--bind named the arguments {list(self._positions)}"],
-            )
-        arrays = self._prepare._checked(weights)
-        kept = [arrays[at] if _is_lasting(weights[at]) else _copy(arrays[at]) for at in self._kept]
+        found = [(getattr(w, "shape", None), getattr(w, "dtype", None)) for w in weights]
+        if found == self._prepare._shapes_and_dtypes:  # So code from the cache needs no IR.
+            arrays = [*map(np.asarray, weights)]
+        else:
+            arrays = checked_weights(self.signature.inputs.data, self._positions, weights)
+        kept = [snapshot(weights[at], arrays[at]) for at in self._kept]
         kernel = self._main._with_last([*kept, *map(_shared, self._prepare(*arrays))])
         kernel.convention = None if weights else self.convention
         return kernel
@@ -82,6 +84,29 @@ class UnboundKernel(Kernel):
         return kernel.profile(*others, runs=runs)
 
 
+def checked_weights(
+    inputs: Sequence[Type], positions: Sequence[int], weights: Sequence[Any]
+) -> list[Array]:
+    from hloopt.analysis.signature import check_argument
+
+    if len(weights) != len(positions):
+        raise Error(
+            f"expected {len(positions)} weight{'s' * (len(positions) != 1)}, got {len(weights)}",
+            notes=[f"--bind named the arguments {list(positions)}"],
+        )
+    with default_float_state():
+        return [check_argument(at, inputs[at], weight) for at, weight in zip(positions, weights)]
+
+
+def snapshot(weight: Any, array: Array) -> Array:
+    """A weight's array, or a copy of it, such that no one else can change it."""
+    if _is_lasting(weight):
+        return array
+    copy = buffers.lasting_array(array.shape, array.dtype, array.nbytes)
+    copy[...] = array
+    return _shared(copy)
+
+
 def _is_lasting(weight: Any) -> bool:
     """Whether the code can go on reading it where it is, as it can one of JAX's arrays.
     NumPy's can change even if they are read-only, through another view."""
@@ -89,12 +114,6 @@ def _is_lasting(weight: Any) -> bool:
         return False
     flags = np.asarray(weight).flags
     return flags.c_contiguous and flags.aligned and not flags.writeable
-
-
-def _copy(array: Array) -> Array:
-    copy = buffers.lasting_array(array.shape, array.dtype, array.nbytes)
-    copy[...] = array
-    return _shared(copy)
 
 
 def _shared(array: Array) -> Array:

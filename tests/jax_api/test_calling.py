@@ -132,6 +132,11 @@ def test_a_serialised_polymorphic_export_runs():
     with pytest.raises(hloopt.Error, match="--refine-shapes"):
         hloopt.interpret(artifact, x)
     np.testing.assert_array_equal(hloopt.compile(artifact, "--refine-shapes=5")(x)[0], f(x))
+    kernel = hloopt.compile(artifact)
+    for some in x, x[:3]:
+        np.testing.assert_array_equal(kernel(some)[0], f(some))
+    with pytest.raises(hloopt.Error, match="Expected value >= 1"):
+        kernel(x[:0])
 
 
 def test_an_export_with_its_gradients_is_read_as_the_function():

@@ -40,7 +40,7 @@ func.func @main(%x: tensor<?x48xf32>, %w: tensor<48x40xf32>, %bias: tensor<40xf3
 
 @pytest.fixture(scope="module")
 def layer():
-    return hloopt.compile(LAYER)
+    return hloopt.compile(LAYER, specialize=False)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 32, 71, 2300])
@@ -91,5 +91,5 @@ def test_tiles_agree_with_plain_loops(op, shapes):
     random = np.random.default_rng(0)
     sizes = [[*map(int, re.findall("[0-9]+", shape))] for shape in shapes.split()]
     arrays = [random.integers(-2, 3, shape).astype("f") for shape in sizes]
-    plain = hloopt.compile(text, "--bufferize", "--linalg-to-loops")
-    np.testing.assert_array_equal(hloopt.compile(text)(*arrays), plain(*arrays))
+    plain = hloopt.compile(text, "--bufferize", "--linalg-to-loops", specialize=False)
+    np.testing.assert_array_equal(hloopt.compile(text, specialize=False)(*arrays), plain(*arrays))

@@ -63,7 +63,7 @@ def program(op, shapes, kind, dynamic, element="f32"):
 def compiled(text):
     """Dynamic sizes take the route through plain loops, which compiles soonest."""
     plain = ("--tensor-passes=pack=0 tile=0", "--linalg-to-loops") if "?x" in text else ()
-    return hloopt.compile(text, *plain)
+    return hloopt.compile(text, *plain, specialize=False)
 
 
 def tiled(text, schedule):

@@ -73,7 +73,7 @@ class _Split:
             raise function.error("cannot bind arguments beside tuples, tokens or unranked tensors")
         self._declared: dict[Value, Type] = dict(zip(args, recorded))
         """The types that callers see, where lowering has changed those of the values."""
-        self._marks = dict(zip(args, function.argument_attributes()))
+        self._marks: dict[Value, Any] = dict(zip(args, function.argument_attributes()))
         self._earlier = preparation_of(function)
         self._block = self._resume() if self._earlier else self._start()
 
@@ -142,7 +142,7 @@ class _Split:
     def _choose(self, room: int) -> list[Value]:
         """From the last op back: the values that the rest of the function reads and that are
         worth storing. The op of any other stays, and so reads its own operands."""
-        moved, stored = set(self._ops), []
+        moved, stored = set(self._ops), list[Value]()
         counted, names = set[int](), self._names()
         wanted = {
             value
@@ -174,7 +174,7 @@ class _Split:
     def _names(self) -> dict[Value, int]:
         """Equal values get one number: each use of a weight has a pack of its own."""
         numbers: dict[Hashable, int] = {}
-        names = {arg: ~at for at, arg in enumerate(self._function.block.args)}
+        names: dict[Value, int] = {arg: ~at for at, arg in enumerate(self._function.block.args)}
         for op in self._ops:
             key = self._key(op, names)
             for result in op.results:
