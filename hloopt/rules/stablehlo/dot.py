@@ -89,7 +89,7 @@ def transpose_of_dot(b: Builder, op: hlo.DotGeneral, order: Shape) -> Value | No
 
 @rule(
     Transpose(Slice(Dot(op="op")), permutation="order"),
-    example="transpose((y := f32[4, 3] @ f32[3, 5])[:2, :], 1, 0), transpose(y[2:, :], 1, 0)",
+    example="transpose((y := f32[4, 3] @ f32[3, 5])[0:2, 0:5], 1, 0), transpose(y[2:4, 0:5], 1, 0)",
 )
 def transposes_of_split_dot(b: Builder, op: hlo.DotGeneral, order: Shape) -> Value | None:
     """The same if the product is split first, and every part is transposed."""
