@@ -16,7 +16,7 @@ from hloopt.core import attributes, types
 from hloopt.core.attribute_names import WORKSPACE
 from hloopt.core.machine import MOST_BYTES
 from hloopt.core.nodes import Block, Op, Value
-from hloopt.dialects import func, memref
+from hloopt.dialects import func, memref, scf
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common import layouts
 from hloopt.emit import Builder
@@ -27,7 +27,6 @@ _REVEAL = {
     "bufferization.dealloc",
     "memref.extract_aligned_pointer_as_index",
     "builtin.unrealized_conversion_cast",
-    "scf.while",
 }
 
 
@@ -75,60 +74,85 @@ def _move_into(b: Builder, op: memref.Alloc, arena: Value, offset: int) -> None:
 
 def _lifetimes(function: Op) -> dict[Op, list[Lifetime]]:
     """The allocations that can be planned, by the function or parallel loop that they are in."""
-    position = {op: number for number, op in enumerate(function.descendants())}
-    found: dict[Op, list[Lifetime]] = {}
-    for op in position:
-        if (
-            isinstance(op, memref.Alloc)
-            and _is_plain(op)
-            and (users := _users(op.result)) is not None
-        ):
-            last = max(position[_end_of(user, op.parent)] for user in (op, *users))
-            size = prod(op.result.shape) * types.byte_width(op.result.type)
-            lifetime = Lifetime(position[op], last, -(-size // ALIGNMENT) * ALIGNMENT, op)
-            found.setdefault(_scope_of(op), []).append(lifetime)
+    ops, found = function.descendants(), dict[Op, list[Lifetime]]()
+    if not any(isinstance(op, memref.Alloc) for op in ops):
+        return found
+    scopes, uses = _scopes(function, ops), _Uses(ops)
+    for op in ops:
+        if isinstance(op, memref.Alloc) and _is_plain(op) and (scope := scopes.get(op.parent)):
+            last = uses.end_of(op)
+            if last is not None:
+                size = prod(op.result.shape) * types.byte_width(op.result.type)
+                lifetime = Lifetime(uses.position[op], last, -(-size // ALIGNMENT) * ALIGNMENT, op)
+                found.setdefault(scope, []).append(lifetime)
     return found
 
 
 def _is_plain(op: memref.Alloc) -> bool:
-    """Whether it is a dense array of numbers, where the order of the text is that of time."""
-    type_, outer = op.result.type, op.parent
-    while outer is not None and outer.parent is not None and outer.enclosing is not None:
-        if outer.parent.entry.next_block is not None:
-            return False
-        outer = outer.enclosing.parent
+    """Whether it is a dense array of numbers."""
+    type_ = op.result.type
     dense = not op.args and layouts.is_plain(type_) and not layouts.space_of(type_)
     return dense and bool(types.kind_of(type_))
 
 
-def _end_of(user: Op, block: Block | None) -> Op:
-    """The last op of whatever in `block` is or holds `user`: a loop may come back to it."""
-    while user.parent is not block and user.enclosing is not None:
-        user = user.enclosing
-    while ends := [inner.last for region in user.regions for inner in region if inner.first]:
-        user = ends[-1]
-    return user
+def _scopes(function: Op, ops: list[Op]) -> dict[Block | None, Op]:
+    """The function or parallel loop of each block where the order of the text is that of time."""
+    scopes: dict[Block | None, Op] = {}
+    for op in (function, *ops):
+        if op.regions and (op is function or op.parent in scopes):
+            scope = op if op is function or op.is_parallel else scopes[op.parent]
+            for region in op.regions:
+                if not region.is_empty and region.entry.next_block is None:
+                    scopes[region.entry] = scope
+    return scopes
 
 
-def _scope_of(op: Op) -> Op:
-    while not (op.is_parallel or isinstance(op, func.Func)) and op.enclosing is not None:
-        op = op.enclosing
-    return op
+class _Uses:
+    """Where the buffers of a function are last used."""
 
+    def __init__(self, ops: list[Op]) -> None:
+        self._ops, self.position = ops, {op: number for number, op in enumerate(ops)}
+        self._loops: dict[Op, int | None] = {}
 
-def _users(buffer: Value) -> list[Op] | None:
-    """The ops that use it or a view of it; None if it may be kept under another name."""
-    found: list[Op] = []
-    for user in buffer.users:
-        if user.is_view or isinstance(user, memref.ExtractStridedMetadata):
-            if (more := _users(user.result)) is None:
-                return None
-            found += more
-        elif _lets_escape(user, buffer):
+    def end_of(self, allocation: Op) -> int | None:
+        """The last op of whatever in its block is or holds its last use: a loop may come back to
+        that. None if the buffer may be kept under another name."""
+        if (last := self._last_use(allocation.result)) is None:
             return None
-        elif not isinstance(user, memref.Dealloc):
-            found.append(user)
-    return found
+        user = self._ops[max(last, self.position[allocation])]
+        while user.parent is not allocation.parent and user.enclosing is not None:
+            user = user.enclosing
+        if user.following is not None:
+            return self.position[user.following] - 1
+        return self.position[(user, *user.descendants())[-1]]
+
+    def _last_use(self, buffer: Value, loop: Op | None = None) -> int | None:
+        """With `loop`, it is one of the names that this loop gives to the buffers that it carries."""
+        last = -1
+        for user in buffer.users:
+            if user.is_view or isinstance(user, memref.ExtractStridedMetadata):
+                at = self._last_use(user.result, loop)
+            elif isinstance(user, scf.While):
+                at = self._last_use_through(user)
+            elif isinstance(user, memref.Dealloc):
+                at = None if loop else -1
+            elif user.terminator and user.enclosing is loop:
+                at = -1
+            else:
+                at = None if _lets_escape(user, buffer) else self.position[user]
+            if at is None:
+                return None
+            last = max(last, at)
+        return last
+
+    def _last_use_through(self, loop: scf.While) -> int | None:
+        """A buffer that a loop carries may come to be any of its arguments and results."""
+        if loop not in self._loops:
+            names = (*loop.before.entry.args, *loop.after.entry.args, *loop.results)
+            uses = [self._last_use(name, loop) for name in names if types.is_memref(name.type)]
+            last = max(self.position[loop], *filter(None, uses), -1)
+            self._loops[loop] = None if None in uses else last
+        return self._loops[loop]
 
 
 def _lets_escape(op: Op, buffer: Value) -> bool:
