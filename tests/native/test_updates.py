@@ -8,6 +8,9 @@ import pytest
 from random_programs import same_bits
 
 import hloopt
+from hloopt.analysis.loops import is_inside
+from hloopt.dialects import arith, linalg, scf
+from hloopt.formats.text import read
 from native.compare import assert_matches_interpreter, variant
 
 jax = pytest.importorskip("jax")
@@ -19,7 +22,7 @@ class Nest:
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
-        self.shape = self.rng.choice([(131,), (67, 2), (33, 4)])
+        self.shape = self.rng.choice([(131,), (67, 2), (33, 32)])
 
     def index(self, keys):
         return keys[self.rng.randrange(len(keys))] * self.rng.choice([1, 1, 2, 60]) + self.pick(
@@ -138,10 +141,6 @@ FORMS = {
 
 def work_on_whole_arrays(text):
     """The linalg ops in a loop that write 1,009 elements, unless a -0.0 has been seen."""
-    from hloopt.analysis.loops import is_inside
-    from hloopt.dialects import arith, linalg, scf
-    from hloopt.formats.text import read
-
     module = read(
         hloopt.optimize(text, "--tensor-passes=tile=0", "--reuse-carried-tensors", "--bufferize")
     )
@@ -158,7 +157,7 @@ def work_on_whole_arrays(text):
     [
         *((step, "plain") for step in STEPS),
         *((step, "vmap") for step in ("cond", "both")),
-        *((step, "grad") for step in ("cond", "where", "switch", "swap")),
+        *((step, "grad") for step in ("cond", "where", "switch", "swap", "scatter")),
     ],
 )
 def test_an_update_costs_what_it_changes(step, form):
@@ -187,3 +186,24 @@ def test_a_donated_array_is_updated_under_a_branch():
     rows = np.zeros((1009, 4), "f")
     hloopt.compile(buffers)(rows, np.ones(4, "f"))
     assert rows.sum() == rows[3].sum() == 4
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda i, a, b, c: (b, c, a.at[i].add(1)),
+        lambda i, a, b, c: (b, jnp.roll(b, 1) - a, c),
+        lambda i, a, b, c: (jnp.roll(a, 1), jnp.roll(b, 2), a),
+    ],
+)
+def test_carried_arrays_change_places_without_copies(step):
+    def function(a, b, c, count):
+        return lax.fori_loop(0, count, lambda i, state: step(i, *state), (a, b, c))
+
+    arrays = np.arange(3 * 1031, dtype="f").reshape(3, -1)
+    text = jax.jit(function).lower(*arrays, 0).as_text()
+    buffers = hloopt.optimize(text, "--tensor-passes", "--bufferize", "--swap-carried-buffers")
+    assert not any(is_inside(op, scf.While) for op in read(buffers).find(linalg.Copy))
+    kernel = hloopt.compile(buffers)
+    for count in map(np.int32, range(4)):
+        assert all(map(same_bits, kernel(*arrays, count), hloopt.interpret(text, *arrays, count)))

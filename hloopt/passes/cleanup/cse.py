@@ -16,6 +16,7 @@ from hloopt.analysis import foreign_ops
 from hloopt.analysis.dominance import dominator_tree
 from hloopt.analysis.effects import TRAPS, Effects, own_effects
 from hloopt.analysis.structural_keys import Structures
+from hloopt.core import types
 from hloopt.core.nodes import ALLOCATES, READS, WRITES, Block, Form, Op, Region
 from hloopt.dialects import Unknown
 from hloopt.dialects.builtin import Module
@@ -25,6 +26,12 @@ from hloopt.passes.cleanup import dce
 Table = dict[Any, Op]
 
 _PLAIN, _COMMUTATIVE, _ENDING, _OTHER = range(1, 5)
+_UPDATES = {
+    "stablehlo.dynamic_update_slice",
+    "stablehlo.scatter",
+    "tensor.insert",
+    "tensor.insert_slice",
+}
 
 
 def run(module: Module) -> bool:
@@ -60,6 +67,12 @@ def _sort_of(op: Op) -> int:
     if op.terminator or not op.results:
         return _ENDING if op.terminator else _OTHER
     return _COMMUTATIVE if op.commutative and len(op.args) == 2 else _PLAIN
+
+
+def _may_overwrite(op: Op) -> bool:
+    """Whether it may update a tensor in place. Moved before a read, it would have to copy."""
+    updates = op.is_loop or op.is_branch or op.name in _UPDATES
+    return updates and any(types.is_tensor(result.type) for result in op.results)
 
 
 def _pop_to(table: Table, size: int) -> list[tuple[Any, Op]]:
@@ -126,7 +139,9 @@ class _Walk:
             twin = table.get(key)
             if twin is None and (twin := offered.get(key)) is not None:
                 may_trap = self.effects.of(inner) & TRAPS
-                if may_trap and not (twin in unguarded(first) and inner in unguarded(second)):
+                if _may_overwrite(inner) or (
+                    may_trap and not (twin in unguarded(first) and inner in unguarded(second))
+                ):
                     twin = None
                 else:
                     hoisted[key] = table[key] = op.parent.insert(twin, op)

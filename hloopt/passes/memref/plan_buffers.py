@@ -127,7 +127,7 @@ class _Uses:
         return self.position[(user, *user.descendants())[-1]]
 
     def _last_use(self, buffer: Value, loop: Op | None = None) -> int | None:
-        """With `loop`, it is one of the names that this loop gives to the buffers that it carries."""
+        """With `loop`, it is a name that this loop gives to a buffer that it carries."""
         last = -1
         for user in buffer.users:
             if user.is_view or isinstance(user, memref.ExtractStridedMetadata):
