@@ -22,7 +22,7 @@ from hloopt.dialects.builtin import Module
 from hloopt.errors import Error
 from hloopt.targets.target import Target, host, recorded_target
 
-_PIECE = 500
+_PIECE = 250
 """Instructions in one of LLVM's modules: enough to hide its few milliseconds of set-up."""
 _MANY_CALLS = 50
 

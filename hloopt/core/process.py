@@ -133,17 +133,24 @@ def room_to_compute() -> Iterator[None]:
 
 
 @contextmanager
+def collector_paused() -> Iterator[None]:
+    """For importing, and for building IR: the cyclic collector can double the time of each."""
+    if not gc.isenabled():
+        yield
+        return
+    try:
+        gc.disable()
+        yield
+    finally:
+        _survivors.promote()
+        gc.enable()
+
+
+@contextmanager
 def room_to_work() -> Iterator[None]:
-    """For building or changing IR. It also pauses the cyclic collector, which doubles run time.
+    """For building or changing IR.
 
     Threads take turns, because dialects and rules fill shared tables when they are first needed.
     """
-    with delaying_forks(), _turn, room_to_compute():
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            yield
-        finally:
-            if collecting:
-                _survivors.promote()
-                gc.enable()
+    with delaying_forks(), _turn, room_to_compute(), collector_paused():
+        yield

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-from dataclasses import dataclass
 from typing import Any
 
 from hloopt.core import types
@@ -13,7 +12,6 @@ from hloopt.dialects import arith, math
 from hloopt.emit.builder import Builder
 
 
-@dataclass(frozen=True, eq=False)
 class Term:
     """A value that adds ops to a builder when it is computed with.
 
@@ -21,9 +19,8 @@ class Term:
     comparisons of floats are false on NaN, except `ne`.
     """
 
-    builder: Builder
-    value: Value
-    unsigned: bool = False
+    def __init__(self, builder: Builder, value: Value, unsigned: bool = False) -> None:
+        self.builder, self.value, self.unsigned = builder, value, unsigned
 
     @property
     def type(self) -> Type:

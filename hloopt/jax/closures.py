@@ -14,7 +14,6 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Literal
 
 from hloopt.formats.jax_internals import private, replace
 from hloopt.jax import mlir, weights
@@ -76,6 +75,8 @@ def _is_passed(constant: Any) -> bool:
 
 
 def _with_literals(closed: Any) -> Any:
+    from jax.extend.core import ClosedJaxpr, Literal  # It imports Pallas, which is slow.
+
     jaxpr, pairs = closed.jaxpr, [*zip(closed.jaxpr.constvars, closed.consts)]
     literals = {
         var: Literal(_held(constant), var.aval)  # type: ignore[no-untyped-call]

@@ -16,6 +16,7 @@ import jax
 from hloopt.formats.jax_internals import private, replace
 from hloopt.jax import closures
 from hloopt.jax.modes import Mode
+from hloopt.jax.rewriting import rewritten
 
 Function = Callable[..., Any]
 
@@ -112,8 +113,6 @@ _COMPILER = ["backend", "computation", "host_callbacks", "executable_devices"]
 def _rewriting(compile_: Function) -> Function:
     """The persistent cache comes after this, so it never takes one compiler's code for the
     other's."""
-    from hloopt.jax.rewriting import rewritten
-
     signature = inspect.signature(compile_)
 
     @wraps(compile_)

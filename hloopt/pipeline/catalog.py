@@ -145,11 +145,12 @@ def _own_steps() -> _Readers:
             place = (path, f"hloopt.passes.{folder}.{stem}")
             found.setdefault(stem.replace("_", "-"), []).append(place)
 
+    @cache
     def read(name: str) -> Pass | None:
         # A helper module in one folder may share its name with a pass in another.
         return next(filter(None, (read_pass(name, *place) for place in found[name])), None)
 
-    passes: _Readers = {name: cache(partial(read, name)) for name in found}
+    passes: _Readers = {name: partial(read, name) for name in found}
     return passes | _bundles_in(own_bundles())
 
 

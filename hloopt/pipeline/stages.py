@@ -18,11 +18,10 @@ class Stage(IntEnum):
 
     @staticmethod
     def named(name: str) -> "Stage":
-        names = {str(stage): stage for stage in Stage} | {"linalg": Stage.TENSOR}
-        if name not in names:
+        if name not in _NAMES:
             note = f"the stages are: {', '.join(map(str, Stage))}"
-            raise Error(f"unknown stage '{name}'{did_you_mean(name, names)}", notes=[note])
-        return names[name]
+            raise Error(f"unknown stage '{name}'{did_you_mean(name, _NAMES)}", notes=[note])
+        return _NAMES[name]
 
     def __str__(self) -> str:
         return self.name.lower()
@@ -42,3 +41,6 @@ class Stage(IntEnum):
         if self <= Stage.TENSOR:
             return Stage.BUFFER
         return Stage.LLVM if self < Stage.LLVM else None
+
+
+_NAMES = {str(stage): stage for stage in Stage} | {"linalg": Stage.TENSOR}
