@@ -32,6 +32,7 @@ class Block(ir.Block, metaclass=PlainMeta):
     last: Op = None  # type: ignore[assignment]
     """The terminator. None in an empty block, which only the reader and verifier meet."""
     _next_block: Block | None = None
+    _prev_block: Block | None = None
 
     def __init__(self, arg_types: Iterable[Type] = ()) -> None:
         self.set_args([loose_value(type_) for type_ in arg_types])

@@ -91,7 +91,7 @@ def integers_of(element: Type) -> Codec[tuple[int, ...]]:
     return Codec(
         f"an array<{spell(element)}>",
         lambda attribute: type(attribute) is DenseArray and attribute.element is element,
-        lambda attribute: cast(tuple[int, ...], attribute.data[1]),
+        lambda attribute: attribute.data[1],
         lambda values: attributes.dense_array(values, element),
         lambda parser: tuple(parser.listed("[]", parser.int64)),
         lambda values: f"[{', '.join(map(str, values))}]",
@@ -99,10 +99,17 @@ def integers_of(element: Type) -> Codec[tuple[int, ...]]:
 
 
 def list_of(item: Codec[T]) -> Codec[tuple[T, ...]]:
+    decoded: dict[str, tuple[T, ...]] = {}
+
+    def decode(attribute: Any) -> tuple[T, ...]:
+        if (found := decoded.get(text := spell(attribute))) is None:
+            found = decoded[text] = tuple(map(item.decode, attribute.data))
+        return found
+
     return Codec(
         f"a list, each item {item.what}",
         lambda attribute: type(attribute) is ArrayAttr and all(map(item.accepts, attribute.data)),
-        lambda attribute: tuple(map(item.decode, attribute.data)),
+        decode,
         lambda values: attributes.array(map(item.encode, values)),
         lambda parser: tuple(parser.listed("[]", lambda: item.read(parser))),
         lambda values: f"[{', '.join(map(item.write, values))}]",

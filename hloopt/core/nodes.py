@@ -128,6 +128,7 @@ class Op(ir.Operation, metaclass=PlainMeta):
     work: ClassVar[str] = "simple"
     """The class of work that one element takes. `analysis.cost` has the price of each."""
 
+    field_names: ClassVar[frozenset[str]] = frozenset()
     operand_fields: ClassVar[tuple[OperandGroup, ...]] = ()
     operand_positions: ClassVar[dict[str, int]] = {}
     fixed_prefix: ClassVar[int] = 0
@@ -158,16 +159,18 @@ class Op(ir.Operation, metaclass=PlainMeta):
         super().__init_subclass__(**keywords)
         if "name" in vars(cls):
             OP_CLASSES[cls.name] = cls
-        if len(cls.__bases__) == 1 and not any(
-            isinstance(member, Field) or isinstance(getattr(cls.__base__, name, None), Field)
-            for name, member in vars(cls).items()
-        ):
+        own = vars(cls)
+        is_plain = cls.field_names.isdisjoint(own) and not any(
+            isinstance(m, Field) for m in own.values()
+        )
+        if is_plain and len(cls.__bases__) == 1:
             return  # It inherits the tables along with the fields.
         members: dict[str, Any] = {}
         for base in reversed(cls.__mro__):
             if base not in Op.__mro__:
                 members.update(vars(base))
-        fields = [field for field in members.values() if isinstance(field, Field)]
+        named = {name: field for name, field in members.items() if isinstance(field, Field)}
+        cls.field_names, fields = frozenset(named), named.values()
         cls.operand_fields = groups = tuple(f for f in fields if isinstance(f, OperandGroup))
         cls.operand_positions = {group.name: i for i, group in enumerate(groups)}
         cls.fixed_prefix = next((i for i, g in enumerate(groups) if not g.least), len(groups))
@@ -348,19 +351,23 @@ class Op(ir.Operation, metaclass=PlainMeta):
     def descendants(self) -> list[Op]:
         """The ops in its regions at any depth, in the order they print."""
         found: list[Op] = []
-        pending: list[Op] = []
-        op: Op | None = self
-        while op is not None:
-            if op.regions:
-                if op is not self and op.following is not None:
-                    pending.append(op.following)
-                for region in reversed(op.regions):
-                    pending += [b.first for b in reversed(region) if b.first is not None]
-            elif op is not self and op.following is not None:
-                found.append(op := op.following)
-                continue
-            if (op := pending.pop() if pending else None) is not None:
-                found.append(op)
+        pending: list[Op | None] = []
+        op, regions = None, self.regions
+        while regions:
+            pending.append(op)
+            for region in reversed(regions):
+                block = region._last_block
+                while block is not None:
+                    pending.append(block.first)
+                    block = block._prev_block
+            regions = ()
+            while pending and not regions:
+                op = pending.pop()
+                while op is not None:
+                    found.append(op)
+                    regions, op = op.regions, op.following
+                    if regions:
+                        break
         return found
 
     def find(self, kind: type[OpT]) -> list[OpT]:

@@ -29,7 +29,7 @@ class _LimitReached(Exception):
 
 
 class _Candidates(dict[Any, Any]):
-    """The cases worth trying, by an op's class and then by a first look at its operands."""
+    """The cases worth trying, by an op's class, then its operands' classes, then a first look."""
 
     def __init__(self, rules_for: Callable[[type[Op]], Iterable[Rule]], upward: bool) -> None:
         self._rules_for, self._upward = rules_for, upward
@@ -125,14 +125,18 @@ class Rewriter:
                 else:
                     look.append(type(source))
             if (cases := candidates.get(key := tuple(look))) is None:
-                cases = candidates[key] = self._screen(op, candidates[type(op)])
+                cases = candidates[key] = self._screen(op, candidates)
             for case in cases:
                 found: Bindings = {}
                 if case.pattern.match_admitted(op, found) and (draft := self._try(case, op, found)):
                     pending += reversed(draft.drafted)
                     break
 
-    def _screen(self, op: Op, cases: list[RuleCase]) -> list[RuleCase]:
+    def _screen(self, op: Op, candidates: _Candidates) -> list[RuleCase]:
+        kinds = type(op), *[type(value.op) for value in op.args]
+        if (cases := candidates.get(kinds)) is None:
+            cases = [case for case in candidates[type(op)] if case.pattern.may_match_sources(op)]
+            candidates[kinds] = cases
         granted = self._context.granted
         return [
             case

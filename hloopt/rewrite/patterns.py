@@ -183,6 +183,14 @@ class Is(Pattern):
     def may_match_root(self, op: Op) -> bool:
         return self._may_match_operands(op) and self.admits(op)
 
+    def may_match_sources(self, op: Op) -> bool:
+        """A look before `may_match_root`, at nothing but the classes of its operands' ops."""
+        return all(
+            at < len(op.args) and pattern.may_match(op.args[at])
+            for at, pattern in self._demanding
+            if type(pattern).may_match is Is.may_match
+        )
+
     def _may_match_operands(self, op: Op) -> bool:
         for at, pattern in self._demanding:
             if at >= len(op.args) or not pattern.may_match(op.args[at]):
