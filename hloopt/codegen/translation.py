@@ -29,6 +29,10 @@ _KEYWORDS: dict[type[Op], str] = {
 }
 _OPEN, _CLOSE = "\1", "\2"
 _MOST_STACK = 1 << 40
+_MOST_PARAMETERS = 2048
+"""LLVM's time is quadratic in a function's parameters, so one with more is inlined."""
+_MOST_PHIS = 512
+"""So is its time to optimise a loop, in the values carried. So many live in memory anyway."""
 
 
 class Definition(NamedTuple):
@@ -55,7 +59,9 @@ def is_defined(op: Op) -> bool:
 
 
 def is_inlined(op: Op) -> bool:
-    return isinstance(op, llvm.Func) and op.always_inline and not op.is_declaration
+    if not isinstance(op, llvm.Func) or op.is_declaration:
+        return False
+    return op.always_inline or (len(op.block.args) > _MOST_PARAMETERS and not op.no_inline)
 
 
 class Translator:
@@ -133,7 +139,10 @@ class Translator:
         if not is_defined(op) or (self._in_pieces and is_large_constant(op)):
             return Definition(self._declaration(name))
         if isinstance(op, llvm.Func):
-            return _Body(self, op).definition(f"define {self.linkage(name)}{self._head(name, op)}")
+            head = f"define {self.linkage(name)}{self._head(name, op)}"
+            if not is_inlined(op) and any(len(b.args) > _MOST_PHIS for b in list(op.body)[1:]):
+                head += " noinline optnone"
+            return _Body(self, op).definition(head)
         if not isinstance(op, llvm.Global):
             return Definition(instruction_text(op, str))
         if self._placeholders and op in self._placeholders:
@@ -149,7 +158,7 @@ class Translator:
         inputs = ", ".join(f"{type_text(type_)} %a{i}" for i, type_ in enumerate(op.inputs))
         inputs += ", ..." * op.is_variadic
         result = type_text(op.outputs[0]) if op.outputs else "void"
-        inlining = " noinline" if op.no_inline else " alwaysinline" * op.always_inline
+        inlining = " noinline" if op.no_inline else " alwaysinline" * is_inlined(op)
         return f"{result} {self.reference(name)}({inputs}){inlining} #0"
 
     def _declaration(self, name: str) -> str:

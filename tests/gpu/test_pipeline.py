@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import hloopt
+import hloopt.jax
 from hloopt.driver.execute import execute, load
+from hloopt.formats.device_code import device_code
 from hloopt.formats.text import write
 from hloopt.pipeline.plan import calls, flatten
 from hloopt.pipeline.planner import Planner
@@ -51,3 +54,10 @@ def test_mlir_reads_the_gpu_dialect_as_we_print_it(mlir_opt, path):
     assert hloopt.optimize(mlir_opt(launched, "--mlir-print-op-generic")).count(
         "gpu.launch_func async"
     ) == launched.count("gpu.launch_func")
+
+
+def test_many_arrays_fit_the_parameters_of_cuda():
+    text = hloopt.jax.export(sum, [np.ones(8, "f")] * 600)
+    ptx = device_code(load(hloopt.optimize(text, "--gpu-pipeline=cuda")), "ptx")
+    kernels = ptx.decode().split(".entry")[1:]
+    assert 1 < max(kernel.count(".param .u64") for kernel in kernels) <= 4096 // 8

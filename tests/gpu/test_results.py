@@ -10,6 +10,7 @@ from semantics.families import FAMILIES
 from semantics.programs import on_xla
 
 import hloopt
+import hloopt.jax
 
 
 def whole_numbers(kernel, low=-2, high=3):
@@ -216,3 +217,9 @@ def test_the_host_and_a_callee_share_buffers_with_kernels(on_gpu):
     x = np.arange(6, dtype=np.int16)
     assert on_gpu(text)(x, 3) == [9]
     assert x.tolist() == [36, 4, 16, 36, 64, 100]
+
+
+def test_more_arrays_than_a_kernel_can_bind(on_gpu):
+    arrays = [np.full(8, i % 3, "f") for i in range(70)]
+    text = hloopt.jax.export(lambda xs: sum((x * x).sum() for x in xs) + sum(xs), arrays)
+    assert_as_interpreted(on_gpu, text)

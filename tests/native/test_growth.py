@@ -11,6 +11,7 @@ from jax import lax
 
 import hloopt
 import hloopt.jax
+from hloopt.codegen import backend
 from hloopt.dialects import func
 from hloopt.formats.text import read
 
@@ -120,3 +121,33 @@ def test_fusions_keep_to_a_limit_on_buffers(most):
     assert max(sizes) == most
     results = hloopt.interpret(hloopt.optimize(text, fuse), *arrays)
     np.testing.assert_allclose(results, clipped(arrays), rtol=1e-6)
+
+
+def test_llvm_is_spared_thousands_of_parameters_and_of_carried_values(monkeypatch):
+    given, generate = [], backend.generate
+
+    def recorded(text, *options, **named):
+        given.append(text)
+        return generate(text, *options, **named)
+
+    monkeypatch.setattr(backend, "generate", recorded)
+    monkeypatch.setenv("HLOOPT_CACHE_DIR", "")
+    values = [f"%x{i}" for i in range(2100)]
+    parameters = ", ".join(f"{x}: f32" for x in values)
+    wide = f"func.func @main({parameters}) -> f32 {{ return %x2099 : f32 }}"
+    assert hloopt.compile(wide)(*range(2100)) == [2099]
+    assert any("%a2099) alwaysinline" in text for text in given)
+
+    count = 520
+    carried, kinds = ", ".join(f"{x} = %start" for x in values[:count]), ", ".join(["f32"] * count)
+    loop = f"""func.func @main(%n: index, %start: f32) -> f32 {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %r:{count} = scf.for %i = %c0 to %n step %c1 iter_args({carried}) -> ({kinds}) {{
+        %y = arith.addf %x0, %start : f32
+        scf.yield {", ".join(values[1:count])}, %y : {kinds}
+      }}
+      return %r#0 : f32
+    }}"""
+    assert hloopt.compile(loop)(3 * count, 1.0) == [4]
+    assert any("optnone" in text for text in given)
