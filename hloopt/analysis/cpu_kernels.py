@@ -59,15 +59,15 @@ def _fft_fits(
 
 
 def _cholesky_fits(operands: Shapes, results: Shapes) -> bool:
-    """The upper factor from the upper triangle, and LAPACK's `info`. The rest is zero."""
+    """The upper factor from the upper triangle, and LAPACK's `info`. The rest is not defined."""
     [(*batch, rows, columns)] = operands
     return rows == columns and list(results) == [operands[0], tuple(batch)]
 
 
 def _lu_fits(operands: Shapes, results: Shapes) -> bool:
-    """LAPACK's factors, pivots and `info`."""
+    """LAPACK's factors and pivots, the permutation that those stand for, and `info`."""
     [(*batch, rows, columns)] = operands
-    return rows == columns and list(results) == [operands[0], (*batch, rows), tuple(batch)]
+    return rows == columns and list(results) == [operands[0], *[(*batch, rows)] * 2, tuple(batch)]
 
 
 def _solve_fits(
@@ -104,7 +104,7 @@ def result_count(kernel: CpuKernel) -> int:
     """How many of a bufferized declaration's arguments are its results."""
     if kernel.name == "fft":
         return max(1, kernel.options["writes"])
-    return {"cholesky": 2, "lu": 3, "triangular_solve": 1, "sort": 1}[kernel.name]
+    return {"cholesky": 2, "lu": 4, "triangular_solve": 1, "sort": 1}[kernel.name]
 
 
 def cpu_kernel_of(declaration: Any) -> CpuKernel:

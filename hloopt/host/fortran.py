@@ -1,7 +1,8 @@
 """Calling SciPy's LAPACK and BLAS on each matrix of a batch, without the GIL."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -55,6 +56,29 @@ def call_each(name: str, members: NDArray[np.intp], *arguments: Argument) -> Non
         addresses[at : at + 2] = [array.ctypes.data for array in arrays[at : at + 2]]
     for row in (members[:, None] * steps + addresses).tolist():
         routine(*row)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep OpenBLAS from using its threads meanwhile. Another BLAS is left as it is."""
+    count, set_count = _thread_controls()
+    if (before := count()) > 1:
+        set_count(1)
+    try:
+        yield
+    finally:
+        if before > 1:
+            set_count(before)
+
+
+@cache
+def _thread_controls() -> tuple[Callable[[], int], Callable[[int], object]]:
+    """SciPy's wheels put a prefix on OpenBLAS's names."""
+    library = ctypes.PyDLL(import_module("scipy.linalg.cython_lapack").__file__)
+    for name in ("scipy_openblas_{}_num_threads", "openblas_{}_num_threads"):
+        if hasattr(library, name.format("get")):
+            return library[name.format("get")], library[name.format("set")]
+    return lambda: 1, lambda _: None
 
 
 def _scalar(value: int | str) -> NDArray[Any]:

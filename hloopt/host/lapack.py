@@ -4,6 +4,7 @@ A matrix is stored by columns here: an m by n one is an array of shape (n, m).
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from math import prod
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hloopt.host.fortran import Argument, Workspace, call_each, scratch
+from hloopt.host.fortran import Argument, Workspace, call_each, one_thread, scratch
 
 Array = NDArray[Any]
 
@@ -21,6 +22,9 @@ _LETTERS = {"uplo": "LU", "side": "LR", "diag": "NU", "trans_x": "NTC", "sort": 
 _LETTERS |= {"compute_left": "NV", "compute_right": "NV", "mode": "NVAS"}
 _NOT_FINITE = -4
 """JAX's `info` for a matrix that would make LAPACK print a complaint, or never end."""
+_LEAST_SHARED = 512**3
+"""With less work, m n min(m, n), the BLAS's threads cost more than they save. They also go on
+spinning afterwards, on cores that the program needs."""
 
 
 class Problem:
@@ -106,8 +110,26 @@ def _ormqr(p: Problem, a: Array, taus: Array, c: Array, product: Array) -> None:
 def _syevd(p: Problem, a: Array, vectors: Array, values: Array, info: Array) -> None:
     if not np.isfinite(a).all():
         p.skip_unless_finite(np.triu(a) if p.uplo == "L" else np.tril(a), info)
+    if p.mode == "N" and p.part == "float32" and p.n > 1:
+        _eigenvalues(p, np.triu(a) if p.uplo == "L" else np.tril(a), values, info)
+        return
     spaces = p.work, *p.if_complex(Workspace(p.part)), Workspace(np.int32)
     p.call(p.mode, p.uplo, p.n, *_filled(vectors, a), values, *spaces, info)
+
+
+def _eigenvalues(p: Problem, a: Array, values: Array, info: Array) -> None:
+    """As `syevd` finds them alone, but with its QR steps in 64 bits. In 32, they would be several
+    times less accurate than those that come with vectors."""
+    parts = a.view(p.part)
+    exponents = np.frexp(abs(parts).max((1, 2), keepdims=True))[1].clip(-126, 126)
+    parts *= np.ldexp(np.float32(1), -exponents)
+    beside, taus = np.zeros_like(values), scratch(p.n, p.element)
+    name = "ssytrd" if p.element == p.part else "chetrd"
+    call_each(name, p.members, p.uplo, p.n, *_columns(a), values, beside, taus, p.work, info)
+    wide = values.astype(np.float64)
+    call_each("dsterf", p.members, p.n, wide, beside.astype(np.float64), info)
+    with np.errstate(over="ignore", under="ignore"):
+        values[...] = np.ldexp(wide, exponents[:, 0])
 
 
 def _svd(p: Problem, a: Array, spoilt: Array, s: Array, u: Array, vh: Array, info: Array) -> None:
@@ -243,7 +265,10 @@ def compute(
         result.fill(0)
     if count := prod(batch):
         arrays = [x.reshape(count, *x.shape[len(batch) :]) for x in (*operands, *results)]
-        LAPACK_TARGETS[target].compute(Problem(_name(target), count, facts), *arrays)
+        work = facts.get("m", facts["n"]) * facts["n"] * facts.get("a", facts["k"])
+        is_small = work * (4 if operands[0].dtype.kind == "c" else 1) <= _LEAST_SHARED
+        with one_thread() if is_small else nullcontext():
+            LAPACK_TARGETS[target].compute(Problem(_name(target), count, facts), *arrays)
 
 
 def _name(target: str) -> str:

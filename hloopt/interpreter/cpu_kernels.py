@@ -10,6 +10,7 @@ from hloopt.core.nodes import Op
 from hloopt.core.numbers import dtype_of
 from hloopt.dialects import func
 from hloopt.interpreter.arrays import Array, total_order, wide
+from hloopt.interpreter.linear_algebra import lower_factor, substitute
 
 
 def kernel_called(op: Op, symbols: Mapping[str, Op]) -> Op | None:
@@ -41,4 +42,39 @@ def _fft(op: Op, *arrays: Array, inverse: int, axes: int, reads: int, writes: in
     return [np.stack(made, -1)] if writes == Parts.INTERLEAVED else made
 
 
-_MEANINGS: dict[str, Callable[..., list[Array]]] = {"fft": _fft}
+def _cholesky(op: Op, a: Array) -> list[Array]:
+    factor = lower_factor(a.mT).mT
+    return [factor, _first(~(factor.diagonal(0, -2, -1) > 0))]
+
+
+def _lu(op: Op, matrix: Array) -> list[Array]:
+    size = matrix.shape[-1]
+    a = matrix.reshape(-1, size, size).copy()
+    members, order = np.arange(len(a)), np.tile(np.arange(size), (len(a), 1))
+    pivots = np.empty_like(order)
+    for k in range(size):
+        pivots[:, k] = chosen = k + np.fmax(abs(a[:, k:, k]), -1).argmax(-1)
+        for rows in (a, order):
+            rows[members, k], rows[members, chosen] = rows[members, chosen], rows[members, k]
+        a[:, k + 1 :, k] /= np.where(a[:, k, k] == 0, 1, a[:, k, k])[:, None]
+        a[:, k + 1 :, k + 1 :] -= a[:, k + 1 :, k, None] * a[:, None, k, k + 1 :]
+    results = a, pivots + 1, order, _first(a.diagonal(0, -2, -1) == 0)
+    return [x.reshape(value.shape) for x, value in zip(results, op.results)]
+
+
+def _first(holds: Array) -> Array:
+    """Counting from 1, or 0 if there is none."""
+    return np.where(holds.any(-1), holds.argmax(-1) + 1, 0)
+
+
+def _solve(op: Op, a: Array, b: Array, *, lower: int, unit: int, transpose: int) -> list[Array]:
+    substitute(a.mT if transpose else a, x := b.copy(), bool(lower), bool(unit))
+    return [x]
+
+
+_MEANINGS: dict[str, Callable[..., list[Array]]] = {
+    "fft": _fft,
+    "cholesky": _cholesky,
+    "lu": _lu,
+    "triangular_solve": _solve,
+}

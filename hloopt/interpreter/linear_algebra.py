@@ -12,14 +12,18 @@ from hloopt.interpreter.table import means
 @means("cholesky", arithmetic=True)
 def cholesky(op: hlo.Cholesky, matrix: Array) -> Array:
     """The other triangle is zero. A matrix that is not positive definite gives all NaN."""
-    a = wide(matrix) if op.lower else wide(matrix).mT
+    factor = lower_factor(wide(matrix) if op.lower else wide(matrix).mT)
+    definite = np.all(factor.diagonal(0, -2, -1).real > 0, axis=-1)[..., None, None]
+    return np.where(definite, factor if op.lower else factor.mT, np.nan)
+
+
+def lower_factor(a: Array) -> Array:
     factor = np.zeros_like(a)
     for j in range(a.shape[-1]):
         column = a[..., j:, j] - np.vecdot(factor[..., j, None, :j], factor[..., j:, :j])
         pivot = np.sqrt(column[..., :1].real)
         factor[..., j:, j] = np.concatenate([pivot, column[..., 1:] / pivot], axis=-1)
-    definite = np.all(factor.diagonal(0, -2, -1).real > 0, axis=-1)[..., None, None]
-    return np.where(definite, factor if op.lower else factor.mT, np.nan)
+    return factor
 
 
 @means("triangular_solve", arithmetic=True)
@@ -30,14 +34,19 @@ def triangular_solve(op: hlo.TriangularSolve, matrix: Array, b: Array) -> Array:
     unknowns = x
     if not op.left_side:
         a, unknowns, lower = a.mT, unknowns.mT, not lower
+    substitute(a, unknowns, lower, op.unit_diagonal)
+    return x
+
+
+def substitute(a: Array, unknowns: Array, lower: bool, unit: bool) -> None:
+    """Replace right-hand sides by the solution."""
     if not lower:
         a, unknowns = a[..., ::-1, ::-1], unknowns[..., ::-1, :]
     for i in range(a.shape[-1]):
         row = unknowns[..., i : i + 1, :]
         row -= a[..., i : i + 1, :i] @ unknowns[..., :i, :]
-        if not op.unit_diagonal:
+        if not unit:
             row /= a[..., i : i + 1, i : i + 1]
-    return x
 
 
 def _per_feature(axis: int, x: Array, *vectors: Array) -> list[Array]:

@@ -142,6 +142,16 @@ def test_large_matrices_go_to_lapack(function, dtype):
     assert set(declared) == set(re.findall(r"@(lapack_\w+)", text))
 
 
+@pytest.mark.parametrize(("dtype", "scale"), [("float32", 1e-30), ("complex64", 1e30)])
+def test_eigenvalues_alone_are_as_accurate_as_with_vectors(dtype, scale):
+    a = random(dtype, 2, 128, 128) * np.float32(scale)
+    a = a + a.conj().mT
+    exact, text = np.linalg.eigvalsh(a.astype(complex)), text_of(jnp.linalg.eigvalsh, a)
+    assert f"mode = {ord('N')}" in hloopt.optimize(text, "--hlo-opt", "--expand-hlo")
+    [found] = native(text, a)
+    assert abs(found - exact).max() <= 3 * np.finfo(dtype).eps * abs(exact).max()
+
+
 @pytest.mark.parametrize(
     ("shape", "step"),
     [

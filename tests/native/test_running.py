@@ -164,3 +164,15 @@ def test_a_small_window_has_the_bits_of_xla(dtype, function):
     x = np.random.default_rng(0).standard_normal((13, 37)).astype(dtype)
     for found in both(function, x):
         np.testing.assert_array_equal(found, np.asarray(jax.jit(function)(x)))
+
+
+@pytest.mark.parametrize(
+    ("running", "function", "shape", "axis"),
+    [(lax.cummax, np.maximum, (3, 5, 37), 2), (lax.cumlogsumexp, np.logaddexp, (9, 70, 2), 1)],
+)
+def test_slow_steps_along_an_inner_axis(running, function, shape, axis):
+    x = np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
+    x[1, 2, 1] = np.nan
+    with np.errstate(invalid="ignore"):
+        exact = accumulated(function, x, axis, True)
+    assert_accurate(lambda x: running(x, axis, True), x, exact, 8)

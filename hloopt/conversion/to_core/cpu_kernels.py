@@ -1,25 +1,44 @@
 """Ops that a CPU kernel computes become calls of declarations; see `analysis.cpu_kernels`."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 
 from hloopt.analysis.cpu_kernels import Parts
+from hloopt.analysis.host_calls import host_call_of
 from hloopt.conversion.to_core.complex_ops import unstacked
 from hloopt.core import types
 from hloopt.core.nodes import Op
+from hloopt.core.types import Type
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.emit import stablehlo as xp
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.emit.stablehlo import Tensor
+from hloopt.host import facts_of
 from hloopt.library.cpu_kernels.calls import KernelCalls
+
+_SMALLEST_MATRIX = 9
+"""Smaller ones gain more from fusion, and from vectors that run along their batch."""
+_FEWEST_TO_TRANSPOSE = 32
+"""With this many right-hand sides, a copy of the matrix costs less than reading its columns."""
 
 
 def declare_cpu_kernels(module: Module, ops: Iterable[Op]) -> None:
     kernels = KernelCalls(module)
     for op in ops:
-        if isinstance(op, hlo.Fft) and _is_suitable(op):
-            op.replace(xp.unwrap(_fft(kernels, op, *xp.wrap(HloInserter(op), op.args))))
+        if (replacement := _replacement_for(op)) is not None and _is_suitable(op):
+            op.replace(xp.unwrap(replacement(kernels, op, *xp.wrap(HloInserter(op), op.args))))
+
+
+def _replacement_for(op: Op) -> Callable[..., list[Tensor]] | None:
+    if isinstance(op, hlo.Fft):
+        return _fft
+    found = _ON_SQUARES.get(op.call_target_name if isinstance(op, hlo.CustomCall) else op.name)
+    if found is None or not op.args or types.kind_of(op.args[0].type) != "f":
+        return None
+    shape = op.args[0].shape
+    return found if len(shape) >= 2 and shape[-1] == shape[-2] >= _SMALLEST_MATRIX else None
 
 
 def _is_suitable(op: Op) -> bool:
@@ -59,3 +78,66 @@ def _fft(kernels: KernelCalls, op: hlo.Fft, x: Tensor) -> list[Tensor]:
 
 def _parts(kind: str | None, is_interleaved: bool) -> Parts:
     return Parts.REAL if kind != "c" else Parts.INTERLEAVED if is_interleaved else Parts.APART
+
+
+def _integers(shape: Sequence[int]) -> Type:
+    return types.tensor(shape, types.i32)
+
+
+def _factor(kernels: KernelCalls, a: Tensor, lower: bool, rest: Tensor | int) -> list[Tensor]:
+    """Cholesky's, with `rest` in the other triangle, and LAPACK's `info`."""
+    results = [a.value.type, _integers(a.shape[:-2])]
+    upper, info = kernels.call("cholesky", [a.mT if lower else a], results)
+    rows, columns = a.positions(-2), a.positions(-1)
+    inside, factor = (rows >= columns, upper.mT) if lower else (rows <= columns, upper)
+    return [xp.where(inside, factor, rest), info]
+
+
+def _cholesky(kernels: KernelCalls, op: hlo.Cholesky, a: Tensor) -> list[Tensor]:
+    factor, info = _factor(kernels, a, op.lower, 0)
+    return [xp.where((info == 0).broadcast(a.shape, range(info.rank)), factor, math.nan)]
+
+
+def _potrf(kernels: KernelCalls, op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
+    lower = facts_of(host_call_of(op))["uplo"] == "L"
+    return _factor(kernels, operands[0], lower, operands[0])
+
+
+def _getrf(kernels: KernelCalls, op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
+    host_call_of(op)
+    a, pivots, info = hlo.types_of(op.results)
+    results = kernels.call("lu", operands, [a, pivots, pivots, info])
+    return [*results[:2], results[3]]
+
+
+def _solve(
+    kernels: KernelCalls, a: Tensor, b: Tensor, left: bool, lower: bool, unit: bool, transpose: bool
+) -> list[Tensor]:
+    b, transpose = b if left else b.mT, transpose == left
+    lower ^= transpose
+    if transpose and b.shape[-1] >= _FEWEST_TO_TRANSPOSE:
+        a, transpose = a.mT, False
+    options = {"lower": lower, "unit": unit, "transpose": transpose}
+    [x] = kernels.call("triangular_solve", [a, b], [b.value.type], **options)
+    return [x if left else x.mT]
+
+
+def _triangular_solve(
+    kernels: KernelCalls, op: hlo.TriangularSolve, a: Tensor, b: Tensor
+) -> list[Tensor]:
+    transpose = op.transpose_a != "NO_TRANSPOSE"
+    return _solve(kernels, a, b, op.left_side, op.lower, op.unit_diagonal, transpose)
+
+
+def _trsm(kernels: KernelCalls, op: hlo.CustomCall, *operands: Tensor) -> list[Tensor]:
+    facts, (a, b) = facts_of(host_call_of(op)), operands
+    flags = facts["side"] == "L", facts["uplo"] == "L", facts["diag"] == "U"
+    return _solve(kernels, a, b, *flags, facts["trans_x"] != "N")
+
+
+_LAPACK: dict[str, Callable[..., list[Tensor]]] = {"potrf": _potrf, "getrf": _getrf, "trsm": _trsm}
+_ON_SQUARES: dict[str, Callable[..., list[Tensor]]] = {
+    hlo.Cholesky.name: _cholesky,
+    hlo.TriangularSolve.name: _triangular_solve,
+    **{f"lapack_{letter}{name}_ffi": one for name, one in _LAPACK.items() for letter in "sd"},
+}

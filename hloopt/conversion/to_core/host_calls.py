@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from hloopt.analysis.host_calls import description_of, host_call_of
 from hloopt.analysis.symbols import Namer, symbol_table
-from hloopt.core import types
+from hloopt.core import attributes, types
 from hloopt.core.attribute_names import HOST_CALL
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import Type
@@ -50,6 +50,7 @@ def declare_host_calls(module: Module, calls: Iterable[hlo.CustomCall]) -> None:
     names = Namer(symbol_table(module))
     declared: dict[int, func.Func] = {}
     for op in calls:
+        _drop_unused_vectors(op)
         call, description = host_call_of(op), description_of(op)
         if id(description) not in declared:
             stem = (
@@ -73,6 +74,15 @@ def declare_host_calls(module: Module, calls: Iterable[hlo.CustomCall]) -> None:
                 for old in op.results
             ]
         )
+
+
+def _drop_unused_vectors(op: hlo.CustomCall) -> None:
+    """JAX asks for eigenvectors even for `eigvalsh`. In 64 bits, the values gain from them."""
+    if op.call_target_name in ("lapack_ssyevd_ffi", "lapack_cheevd_ffi"):
+        options = dict(host_call_of(op).options) | {"mode": ord("N")}
+        if not op.results[0].used:
+            entries = {name: attributes.integer(x) for name, x in options.items()}
+            op.set_attribute("mhlo.backend_config", attributes.dictionary(entries))
 
 
 def program_of(declaration: Op) -> Module:

@@ -4,18 +4,20 @@ time. A long running sum goes in nested blocks, each of which starts afresh."""
 from collections.abc import Callable, Sequence
 from math import prod
 
+from hloopt.analysis.cost import INSTRUCTIONS, body_instructions
 from hloopt.analysis.running_reductions import RunningAxis, running_axes
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
 from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, Tensors, Terms
 from hloopt.conversion.to_linalg.reductions import Reducer
 from hloopt.conversion.to_linalg.scalars import convert
-from hloopt.core.nodes import Value
+from hloopt.core import affine, types
+from hloopt.core.nodes import Block, Value
 from hloopt.core.types import Type
+from hloopt.dialects import linalg, tensor
 from hloopt.dialects import stablehlo as hlo
-from hloopt.dialects import tensor
 from hloopt.emit import Index, Term
-from hloopt.emit.structured import empty
+from hloopt.emit.structured import empty, generic
 from hloopt.emit.sums import block_end, block_sizes
 
 _SHORTEST_LAYER = 8
@@ -36,10 +38,35 @@ def lower_running(tensors: Tensors, op: hlo.ReduceWindow) -> list[Value]:
     held = [value.element for value in op.inputs]
     for axis in axes:
         wanted = [result.element for result in op.results] if axis is axes[-1] else reducer.elements
-        in_layers = prod(op.result.shape[axis.dim + 1 :]) >= _SHORTEST_LAYER
-        scan = (_LayerScan if in_layers else _Scan)(tensors, reducer, axis, values, held, wanted)
-        values, held = scan.emit(), wanted
+        shape, dim = op.result.shape, axis.dim
+        if prod(shape[dim + 1 :]) >= _SHORTEST_LAYER:
+            values = _LayerScan(tensors, reducer, axis, values, held, wanted).emit()
+        elif _has_slow_steps(op) and prod(shape) >= _SHORTEST_LAYER * shape[dim]:
+            values = [_exchanged(tensors, x, dim) for x in values]
+            values = _LayerScan(tensors, reducer, axis._replace(dim=0), values, held, wanted).emit()
+            values = [_exchanged(tensors, x, dim) for x in values]
+        else:
+            values = _Scan(tensors, reducer, axis, values, held, wanted).emit()
+        held = wanted
     return values
+
+
+def _has_slow_steps(op: hlo.ReduceWindow) -> bool:
+    """Whether waiting for each scalar step costs more than two transpositions. A maximum of floats
+    takes several instructions, for NaNs and zeros."""
+    compares = op.combiner in (hlo.Maximum, hlo.Minimum) and types.is_float(op.results[0].type)
+    return compares or body_instructions(op) >= INSTRUCTIONS["transcendental"]
+
+
+def _exchanged(tensors: Tensors, x: Value, dim: int) -> Value:
+    """With that axis and the first in each other's places."""
+    order = [dim if i == 0 else 0 if i == dim else i for i in range(x.rank)]
+    b, shape = tensors.b, [x.shape[i] for i in order]
+    with b.inside(Block([x.element] * 2)) as body:
+        b.add(linalg.Yield.build(body.args[:1]))
+    source = x, [affine.dim(i) for i in order]
+    target = empty(b, shape, x.element), [affine.dim(i) for i in range(x.rank)]
+    return generic(b, shape, (), [source], [target], body).result
 
 
 class _Scan:

@@ -177,6 +177,17 @@ class Code:
         self.b.add(scf.Parallel.build(*bounds, (), regions=[Region(body)]))
 
     @contextmanager
+    def tasks_with_scratch(
+        self, count: int, parallel: bool, size: int
+    ) -> Iterator[tuple[Term, Pointer]]:
+        if parallel:
+            with self.tasks(0, count, parallel) as task, self.scratch(size) as memory:
+                yield task, memory
+        else:
+            with self.scratch(size) as memory, self.loop(0, count) as task:
+                yield task, memory
+
+    @contextmanager
     def when(self, condition: Term) -> Iterator[None]:
         with self.b.inside(Block()) as body:
             yield

@@ -15,10 +15,17 @@ from hloopt.emit import Builder
 from hloopt.emit.buffers import allocate
 from hloopt.emit.shapes import cast
 from hloopt.library.cpu_kernels.code import Code, Library
+from hloopt.library.cpu_kernels.factorisations import emit_cholesky, emit_lu, emit_triangular_solve
 from hloopt.library.cpu_kernels.fft import emit_fft
 from hloopt.library.cpu_kernels.sort import emit_sort
 
-_EMITTERS: dict[str, Callable[..., None]] = {"fft": emit_fft, "sort": emit_sort}
+_EMITTERS: dict[str, Callable[..., None]] = {
+    "fft": emit_fft,
+    "sort": emit_sort,
+    "cholesky": emit_cholesky,
+    "lu": emit_lu,
+    "triangular_solve": emit_triangular_solve,
+}
 
 
 def define_kernels(module: Module, declarations: Sequence[func.Func]) -> None:

@@ -5,7 +5,7 @@ a matrix: its columns are transformed, and then its rows (the four-step method).
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from math import isqrt, prod
 from typing import NamedTuple
 
@@ -90,18 +90,22 @@ def emit_fft(
     reads: int,
     writes: int,
 ) -> None:
-    """Each axis is read from one array and written to another, the last of which is the result."""
+    """A real signal is transformed along its last axis first, or last if it is the result."""
     source = Numbers([*map(code.pointer, operands)], reads == Parts.INTERLEAVED)
     final = Numbers([*map(code.pointer, results)], writes == Parts.INTERLEAVED)
     given, made = Parts(reads).shape_of(operands[0].shape), Parts(writes).shape_of(results[0].shape)
     lengths, shape = (made, given) if final.is_real else (given, made)
     order = range(len(shape) - axes, len(shape))[:: 1 if final.is_real else -1]
+    in_place = shape[-1] % code.lanes == 0  # Or else strips overlap.
     for axis in order:
         is_last = axis == order[-1]
-        target = final if is_last else _planes(code, prod(shape))
+        outer, inner = prod(shape[:axis]), prod(shape[axis + 1 :])
+        if is_last or (in_place and not final.is_real):
+            target = final
+        else:
+            target = source if in_place and axis != order[0] else _temporary(code, prod(shape))
         scale = 1 / prod(lengths[-axes:]) if inverse and is_last else 1.0
         how = Transform(lengths[axis], bool(inverse), scale)
-        outer, inner = prod(shape[:axis]), prod(shape[axis + 1 :])
         if inner == 1:
             _rows(code, how, outer, source, target)
         else:
@@ -110,8 +114,9 @@ def emit_fft(
         source = target
 
 
-def _planes(code: Code, size: int) -> Numbers:
-    return Numbers([code.workspace(size), code.workspace(size)])
+def _temporary(code: Code, size: int) -> Numbers:
+    """Interleaved, so that a strip's row takes whole lines of the cache."""
+    return Numbers([code.workspace(2 * size)], interleaved=True)
 
 
 def _counts(length: int, source: Numbers, target: Numbers) -> tuple[int, int]:
@@ -152,9 +157,9 @@ def _four_step(
     if is_real and height % 2 and length % 2 == 0:
         height = length // height
     width, kept = length // height, height // 2 + 1 if is_real else height
-    line = code.target.caches.line // types.byte_width(code.element)
+    line = code.target.caches.line // types.byte_width(code.element) // 2
     pitch = (-(-width // line) | 1) * line  # An odd number of lines spreads a column over the sets.
-    middle = _planes(code, rows * kept * pitch)
+    middle = _temporary(code, rows * kept * pitch)
     columns, across = Layout(middle, kept * pitch, pitch, 1), Layout(middle, kept * pitch, 1, pitch)
     size, mirror = (length // 2 + 1, length) if is_real else (length, 0)
     if target.is_real:
@@ -175,7 +180,7 @@ def _bluestein(code: Code, how: Transform, rows: int, source: Numbers, target: N
     weights = np.ones(read)
     if target.is_real:  # The other half of the spectrum adds as much to the real part.
         weights[1 : (length + 1) // 2] = 2
-    first, second = _planes(code, rows * size), _planes(code, rows * size)
+    first, second = _temporary(code, rows * size), _temporary(code, rows * size)
     _multiply(code, rows, chirp[:read] * weights, source, read, first, size, padded=True)
     _rows(code, Transform(size, False), rows, first, second)
     _multiply(code, rows, spectrum, second, size, first, size)
@@ -255,12 +260,7 @@ def _strips(
     may overlap the one before it, and then has the same thread."""
     whole = count // lanes
     parallel = groups * whole > 1 and groups * count * rows >= _SHARED_POINTS
-    scratch = code.scratch(4 * rows * lanes)
-    with (
-        nullcontext() if parallel else scratch as outer,
-        code.tasks(0, groups * whole, parallel) as task,
-        scratch if outer is None else nullcontext(outer) as memory,
-    ):
+    with code.tasks_with_scratch(groups * whole, parallel, 4 * rows * lanes) as (task, memory):
         task = task.as_unsigned()
         group, number = (task / whole, task % whole) if groups > 1 else (code.index(0), task)
         repeats = number.eq(whole - 1).select(code.index(2), 1) if count % lanes else 1

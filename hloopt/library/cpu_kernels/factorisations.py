@@ -1,0 +1,199 @@
+"""Triangular solves, and Cholesky and LU factorisations, of real matrices that are stored by rows.
+
+The factorisations are in Crout's order: a tile is computed once, from those that are finished.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil, prod
+
+from hloopt.core import types
+from hloopt.core.nodes import Value
+from hloopt.dialects import vector
+from hloopt.emit import Term
+from hloopt.library.cpu_kernels.code import Code, Pointer, fma
+from hloopt.library.cpu_kernels.panels import (
+    Blocking,
+    Tile,
+    Triangle,
+    substitute,
+    subtract_above,
+)
+from hloopt.targets.register_blocks import block_height
+
+_SHARED_PRODUCTS = 1 << 18
+"""A loop with fewer multiplications stays on one thread."""
+_BLOCKS_IN_A_TILE = 6
+
+
+def emit_triangular_solve(
+    code: Code,
+    operands: Sequence[Value],
+    results: Sequence[Value],
+    *,
+    lower: int,
+    unit: int,
+    transpose: int,
+) -> None:
+    """Each panel of right-hand sides is a task. An upper triangle is a lower one, backwards."""
+    *batch, size, columns = results[0].shape
+    a, b, x = map(code.pointer, (*operands, *results))
+    lanes = min(code.lanes, 1 << (columns - 1).bit_length())
+    vectors = min(3, ceil(columns / lanes / ceil(code.target.cores / prod(batch))))
+    block = Blocking(lanes, vectors, block_height(code.target, vectors, 1))
+    sign, step = 1 if lower else -1, _BLOCKS_IN_A_TILE * block.height
+    form = Triangle(*(sign * size, sign)[:: -1 if transpose else 1], bool(unit))
+    if not lower:
+        a, b, x = a + (size * size - 1), b + (size - 1) * columns, x + (size - 1) * columns
+    panels = ceil(columns / block.width)
+    count = prod(batch) * panels
+    parallel = count > 1 and count * size * size * max(8, block.width) >= 2 * _SHARED_PRODUCTS
+    with code.tasks_with_scratch(count, parallel, (size + block.height) * block.width) as (
+        task,
+        panel,
+    ):
+        member, number = task.as_unsigned() / panels, task.as_unsigned() % panels
+        start = member * (size * columns)
+        with code.loop(0, size, step) as top:
+            tile = Tile(panel, number, top, (size - top).min(step), columns, block)
+            tile.load(b + start, sign * columns)
+            row = a + member * (size * size) + top * form.down
+            substitute(code, panel, top, tile.rows, row, block=block, form=form, root=False)
+            tile.store(x + start, sign * columns)
+
+
+class _Square:
+    """A matrix of a batch, as panels in the workspace."""
+
+    def __init__(self, code: Code, shape: Sequence[int]) -> None:
+        *batch, self.size, _ = shape
+        self.code, self.members = code, prod(batch)
+        self.block = Blocking.for_squares(code, self.size)
+        self.count = ceil(self.size / self.block.width)
+        self._area = (self.count * self.block.width + 1) * self.block.width
+        step_work = self.size**2 * self.block.width // 6
+        self.parallel = step_work >= _SHARED_PRODUCTS // 2 and self.members < code.target.cores
+
+    @contextmanager
+    def each(self) -> Iterator[Term]:
+        code, members, size = self.code, self.members, self.count * self._area
+        if members == 1 or self.parallel:
+            self._panels = code.workspace(size)
+            with code.loop(0, members) as member:
+                yield member
+            return
+        parallel = members * self.size**2 * max(self.size, 64) >= 4 * _SHARED_PRODUCTS
+        with code.tasks_with_scratch(members, parallel, size) as (member, self._panels):
+            yield member
+
+    def tile(self, row: Term, column: Term) -> Tile:
+        top = row * self.block.width
+        rows = (self.size - top).min(self.block.width)
+        return Tile(self._panels + column * self._area, column, top, rows, self.size, self.block)
+
+    def report(self, factors: Pointer, info: Pointer, relation: str) -> None:
+        """LAPACK's `info`: the first element of the diagonal, from 1, that is not so to zero."""
+
+        def step(count: Term, found: Term) -> list[Term]:
+            i = self.size - 1 - count
+            is_good = (factors + i * (self.size + 1)).get().compare(relation, 0.0)
+            return [is_good.select(found, i + 1)]
+
+        info.store(self.code.fold(0, self.size, [self.code.index(0)], step)[0].to(types.i32))
+
+
+def emit_cholesky(code: Code, operands: Sequence[Value], results: Sequence[Value]) -> None:
+    square = _Square(code, operands[0].shape)
+    size, block = square.size, square.block
+    a, factor, info = map(code.pointer, (*operands, *results))
+    with square.each() as member:
+        a, factor = a + member * size**2, factor + member * size**2
+        with code.loop(0, square.count) as row:
+            corner, form = square.tile(row, row), Triangle(1, block.width)
+
+            def finish(tile: Tile, root: bool) -> None:
+                tile.load(a, size)
+                place = tile.panel, tile.top, tile.rows
+                substitute(code, *place, corner.panel, block=block, form=form, root=root)
+                tile.store(factor, size)
+
+            finish(corner, root=True)
+            if square.count > 1:
+                with code.tasks(row + 1, square.count, square.parallel) as column:
+                    finish(square.tile(row, column), root=False)
+        square.report(factor, info + member, "gt")
+
+
+def emit_lu(code: Code, operands: Sequence[Value], results: Sequence[Value]) -> None:
+    """The operand's rows are never exchanged: they are read in the order found so far."""
+    square = _Square(code, operands[0].shape)
+    size, block, form = square.size, square.block, Triangle(square.size, 1, unit=True)
+    a, factors, pivots, order, info = map(code.pointer, (*operands, *results))
+    with square.each() as member:
+        a, factors = a + member * size**2, factors + member * size**2
+        pivots, order = pivots + member * size, order + member * size
+        with code.loop(0, size) as i:
+            (order + i).store(i.to(types.i32))
+        with code.loop(0, square.count) as step:
+            corner = square.tile(step, step)
+            with code.tasks(step, square.count, square.parallel) as row:
+                (tile := square.tile(row, step)).load(a, size, order)
+                left = factors + tile.top * size
+                subtract_above(tile.panel, tile.top, tile.rows, left, corner.top, block, form)
+            _eliminate(code, corner, factors, pivots, order)
+            corner.store(factors, size)
+            if square.count > 1:
+                with code.tasks(step + 1, square.count, square.parallel) as other:
+                    square.tile(other, step).store(factors, size)
+                    (tile := square.tile(step, other)).load(a, size, order)
+                    place = tile.panel, tile.top, tile.rows, factors + tile.top * size
+                    substitute(code, *place, block=block, form=form, root=False)
+                    tile.store(factors, size)
+        square.report(factors, info + member, "ne")
+
+
+def _eliminate(code: Code, corner: Tile, factors: Pointer, pivots: Pointer, order: Pointer) -> None:
+    """Gaussian elimination in a panel, from its corner down. Each sweep finds the next pivot."""
+    panel, _, top, columns, size, block = corner
+    lanes, width = block.lanes, block.width
+
+    def larger(i: Term, column: Term | int, chosen: Term, largest: Term) -> list[Term]:
+        magnitude = abs((panel + i * width + column).get())
+        wins = magnitude > largest
+        return [wins.select(i, chosen), wins.select(magnitude, largest)]
+
+    def sweep(column: Term, chosen: Term) -> list[Term]:
+        k = top + column
+        (pivots + k).store((chosen + 1).to(types.i32))
+        _exchange(order + k, order + chosen, 0)
+        with code.loop(0, width, lanes) as at:
+            _exchange(panel + k * width + at, panel + chosen * width + at, lanes)
+        with code.loop(0, top, lanes) as at:
+            _exchange(factors + k * size + at, factors + chosen * size + at, lanes)
+        head = panel + k * width
+        pivot = (head + column).get()
+        divisor, mask = pivot.eq(0.0).select(1.0, pivot), types.vector([lanes], types.i1)
+        later = [
+            (column + (1 - at)).apply(vector.CreateMask, to=mask).select(0.0, -x)
+            for at, x in zip(range(0, width, lanes), block.load(head))
+        ]
+
+        def reduce_row(i: Term, *best: Term) -> list[Term]:
+            row = panel + i * width
+            factor = code.splat(ratio := (row + column).get() / divisor, lanes)
+            block.store(row, [fma(factor, y, x) for x, y in zip(block.load(row), later)])
+            found = larger(i, column + 1, *best)
+            (row + column).store(ratio)
+            return found
+
+        return code.fold(k + 1, size, [k + 1, code.number(-1)], reduce_row)[:1]
+
+    first, _ = code.fold(top, size, [top, code.number(-1)], lambda i, *best: larger(i, 0, *best))
+    code.fold(0, columns, [first], sweep)
+
+
+def _exchange(first: Pointer, second: Pointer, lanes: int) -> None:
+    """Vectors, or with no lanes, scalars."""
+    x, y = (place.load(lanes) if lanes else place.get() for place in (first, second))
+    first.store(y)
+    second.store(x)
