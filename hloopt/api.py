@@ -89,8 +89,6 @@ def compile(
     With `specialize`, tensors of dynamic size get code for each shape that they are given.
     """
     from hloopt.host import checked_callbacks
-    from hloopt.pipeline.completion import complete
-    from hloopt.pipeline.planner import Planner
     from hloopt.runtime.threads import checked_count
 
     _check_entry(entry)
@@ -98,8 +96,18 @@ def compile(
     flags, switches = _split_switches(steps, WATCHING)
     with _with_plugins(text, flags) as flags:
         job = _Job(_decoded(text), switches, entry, threads, checked_callbacks(callbacks))
+        return job.compile(_completed_plan(flags), specialize)
+
+
+def _completed_plan(flags: list[str]) -> Plan:
+    from hloopt.core.process import collector_paused
+
+    with collector_paused():
+        from hloopt.pipeline.completion import complete
+        from hloopt.pipeline.planner import Planner
+
         planner = Planner()
-        return job.compile(complete(planner.plan(flags), planner), specialize)
+        return complete(planner.plan(flags), planner)
 
 
 class _Job(NamedTuple):

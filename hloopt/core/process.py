@@ -105,7 +105,9 @@ class _Survivors:
 
     def promote(self) -> None:
         """Move all objects to the oldest generation without looking at them."""
-        self._allowance -= gc.get_count()[0]
+        if (young := gc.get_count()[0]) <= gc.get_threshold()[0]:
+            return
+        self._allowance -= young
         if self._allowance > 0 and not gc.get_freeze_count():
             gc.freeze()
             gc.unfreeze()
