@@ -17,6 +17,8 @@ _OUTSIDE_LOOPS = 2
 """The most elements where the code runs once. A random key has two."""
 _MOST_SCALARS, _MOST_GROWTH = 3000, 3
 """A loop may unroll to this many scalars, or to this many times its own ops."""
+_MOST_CARRIED = 512
+"""The time that LLVM takes to give them registers grows faster than their number."""
 _MOST_TERMS = 4
 """A product or a reduction may take this many times as many steps as a tensor has elements."""
 _VECTOR, _MOVE = 8, 8
@@ -62,18 +64,20 @@ def _with_nested(op: Op) -> Iterator[Op]:
 
 def _in_loop(loop: Op, most: int) -> dict[Op, int]:
     ops = list(_with_nested(loop))
-    while True:
+    while most > 0:
         steps = {op: count for op in ops if (count := _steps(op, most))}
         total = sum(count for op, count in steps.items() if not is_free(op))
         is_small = total <= max(_MOST_SCALARS, _MOST_GROWTH * len(ops))
+        is_small &= all(steps.get(op, 0) <= _MOST_CARRIED for op in ops if op.is_loop)
         nests = [op for op in ops if op not in steps and op.results and not is_free(op)]
         shared = {
             value for op in nests for value in (*op.args, *op.results) if is_tiny(value, most)
         }
         moved = sum(size for size in map(elements, shared) if size >= _VECTOR)
-        if most <= 1 or (is_small and moved * _MOVE <= total):
+        if is_small and moved * _MOVE <= total:
             return dict.fromkeys(steps, most)
         most = most * 2 // 3
+    return {}
 
 
 def _steps(op: Op, most: int) -> int:
