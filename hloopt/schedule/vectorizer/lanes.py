@@ -7,7 +7,7 @@ in the outermost loop that can. A branch on a vector condition becomes masks.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from hloopt.core import types
+from hloopt.core import affine, types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import Type
@@ -31,6 +31,7 @@ class Lanes:
             plan.loop,
             plan.width,
         )
+        self._unrolled = plan.unrolled
         self.counters: list[Index] = [0] * len(body.sizes)
         self.mask: Value | None = None
         """The lanes that count; None for all."""
@@ -231,6 +232,10 @@ class Lanes:
             )
         if not step or abs(step) > WIDEST_STRIDE:
             return b(vector.Gather, *self._scattered(place), b.constant(0, type_))
+        if (column := self._column(place, step)) is not None:
+            whole = types.vector([self.width * step], flat.element)
+            rows = b(vector.Load, flat, [self._first_lane(place.offset - column)], to=whole)
+            return self._shuffle(rows, rows, [*range(column, self.width * step, step)])
         start, places, mask = self._spread(place, step)
         run = b(
             vector.MaskedLoad,
@@ -240,6 +245,37 @@ class Lanes:
             b.constant(0, types.vector(mask.shape, flat.element)),
         )
         return self._shuffle(run, run, places)
+
+    def _column(self, place: Place, step: int) -> int | None:
+        """Where in rows of `step` elements the lanes read, if the whole rows lie in the buffer.
+        The columns then share one load, which needs no mask."""
+        first, counter = place.offset, 0
+        if self.mask is not None or step < 0 or first.symbols() or not first.is_linear:
+            return None
+        if (row := self._unrolled) is not None and isinstance(at := self.counters[row], int):
+            counter = first.coefficient(row) * at
+            first -= affine.dim(row) * first.coefficient(row)
+        column = (first.constant + counter) % step
+        low, high = (first + counter - column).bounds(self.body.sizes)
+        return column if low >= 0 and high + step <= self._flat[place.buffer].shape[0] else None
+
+    def store_rows(self, place: Place, columns: Sequence[Value]) -> None:
+        """Each lane writes a row that starts at `place`, with an element of each column."""
+        count, width = len(columns), self.width
+        halves = columns
+        if count > 2:
+            both = [*range(2 * width)]
+            halves = [
+                self._shuffle(x, y, both) for x, y in (columns[:2], (columns[2], columns[-1]))
+            ]
+        order = [column * width + lane for lane in range(width) for column in range(count)]
+        rows = self._shuffle(halves[0], halves[1], order)
+        flat, start = self._flat[place.buffer], [self._first_lane(place.offset)]
+        if self.mask is None:
+            self.b.add(vector.Store.build(rows, flat, start))
+        else:
+            mask = self._shuffle(self.mask, self.mask, [i // count for i in range(width * count)])
+            self.b.add(vector.MaskedStore.build(flat, start, mask, rows))
 
     def store(self, place: Place, value: Value) -> None:
         b, flat, step = self.b, self._flat[place.buffer], self._slope(place.offset)

@@ -10,7 +10,7 @@ from hloopt.emit import Builder, Index
 from hloopt.emit.sums import TERMS, block_end, has_sum, neutral, partial_sums
 from hloopt.schedule.vectorizer.body import LoopBody
 from hloopt.schedule.vectorizer.lanes import Lanes
-from hloopt.schedule.vectorizer.plan import SHORT_LOOP, plan_for
+from hloopt.schedule.vectorizer.plan import plan_for
 from hloopt.targets.target import Target
 
 Step = Callable[[list[Value]], list[Value]]
@@ -35,7 +35,26 @@ class Loops:
 
     def emit(self) -> None:
         parallel = [loop for loop in self.plan.order if not self.body.reductions[loop]]
-        self._nest(parallel, frozenset(), [], lambda _: self._point(frozenset(parallel)))
+        row = self.plan.unrolled if self.plan.interleaves(self.body) else None
+        outer = [loop for loop in parallel if loop != row]
+        self._nest(outer, frozenset(), [], lambda _: self._write(frozenset(outer), row))
+
+    def _write(self, bound: frozenset[int], row: int | None) -> list[Value]:
+        lanes = self.lanes
+        if row is None:
+            for place, value in zip(self.body.stores, self._point(bound)):
+                lanes.store(place, value)
+            return []
+        lanes.compute(bound)
+        columns = []
+        for column in range(self.body.sizes[row]):
+            lanes.counters[row] = column
+            with lanes.scope():
+                columns.append([*map(lanes.wide, self._point(bound | {row}))])
+        lanes.counters[row] = 0
+        for place, values in zip(self.body.stores, zip(*columns)):
+            lanes.store_rows(place, values)
+        return []
 
     def _nest(
         self, loops: list[int], bound: frozenset[int], carried: list[Value], step: Step
@@ -44,11 +63,11 @@ class Loops:
             return step(carried)
         self.lanes.compute(bound)
         loop, size = loops[0], self.body.sizes[loops[0]]
-        if self.plan.loop is None and len(loops) == 1 and size < SHORT_LOOP and not carried:
+        if loop == self.plan.unrolled:
             for counter in range(size):
                 self.lanes.counters[loop] = counter
                 with self.lanes.scope():
-                    step(carried)
+                    carried = self._nest(loops[1:], bound | {loop}, carried, step)
             return carried
         stride = self.plan.width if loop == self.plan.loop else 1
         whole = size - size % stride
@@ -89,18 +108,14 @@ class Loops:
         return stride * max(1, max(TERMS, isqrt(prod(steps))) // prod(steps[1:]))
 
     def _point(self, bound: frozenset[int]) -> list[Value]:
-        """All that is done for one element, or one vector, of the outputs."""
+        """One element, or one vector, of each output."""
         lanes, summed = self.lanes, self.plan.order[len(bound) :]
-        if summed:
-            stores = zip(self.initial, self.body.stores)
-            starts = [lanes.load(place) if start is None else start for start, place in stores]
-            reduce = self._across_lanes if self.plan.loop in summed else self._within_lanes
-            results = reduce(summed, bound, starts)
-        else:
-            results = self._step([])
-        for place, value in zip(self.body.stores, results):
-            lanes.store(place, value)
-        return []
+        if not summed:
+            return self._step([])
+        stores = zip(self.initial, self.body.stores)
+        starts = [lanes.load(place) if start is None else start for start, place in stores]
+        reduce = self._across_lanes if self.plan.loop in summed else self._within_lanes
+        return reduce(summed, bound, starts)
 
     def _step(self, totals: list[Value]) -> list[Value]:
         lanes = self.lanes

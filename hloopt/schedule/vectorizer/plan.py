@@ -9,17 +9,21 @@ from hloopt.analysis.loops import divided_dims
 from hloopt.core import types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import Value
-from hloopt.schedule.vectorizer.body import LoopBody
+from hloopt.schedule.vectorizer.body import LoopBody, Place
 from hloopt.targets.target import Target
 
 WIDEST_STRIDE = 4
 """Up to this, a wide access and a shuffle beat a gather."""
-SHORT_LOOP = 8
+_SHORT_LOOP = 8
 """A scalar loop of fewer steps is unrolled."""
 _MOST_INSTRUCTIONS = 64
 """A body is unrolled only while it stays this small."""
 _MOST_SCALAR_INSTRUCTIONS = 24
 """A longer body gains more from vectors than their masks cost."""
+_MASKED_STORE = 16
+"""The instructions that it takes, on a target without mask registers."""
+_FEWEST_POINTS, _MOST_FOR_A_ROW = 1024, 600
+"""A loop along short rows is unrolled in a nest of this size, and to this many instructions."""
 
 
 class VectorPlan(NamedTuple):
@@ -28,6 +32,13 @@ class VectorPlan(NamedTuple):
     width: int
     order: list[int]
     """All the loops, outermost first; the reductions are last."""
+    unrolled: int | None = None
+    """A loop along a short row."""
+
+    def interleaves(self, body: LoopBody) -> bool:
+        """Whether each lane writes a row, so that the unrolled steps together store vectors."""
+        row = self.unrolled
+        return self.loop is not None and row is not None and not body.reductions[row]
 
 
 def slope(
@@ -43,12 +54,34 @@ def _short_row(body: LoopBody, varying: dict[Value, frozenset[int]], lanes: int)
     Stores with a mask or a stride would take longer than the rest of such a nest."""
     loops, first = range(len(body.sizes)), body.stores[0].offset
     row = next((loop for loop in loops if first.coefficient(loop) == 1), None)
-    if row is None or body.sizes[row] >= min(lanes, SHORT_LOOP) or any(body.reductions):
+    if row is None or body.sizes[row] >= min(lanes, _SHORT_LOOP) or any(body.reductions):
         return None
     loads = [place.offset for place in body.loads.values()]
     picked = [at for at in loads if any(slope(body, at, loop, varying) is None for loop in loops)]
     reads_rows = all(slope(body, at, row, varying) in (0, 1) for at in loads)
     return row if reads_rows and (picked or len(loops) == 1) else None
+
+
+def _row_in_lane(
+    body: LoopBody, varying: dict[Value, frozenset[int]], loop: int, work: int
+) -> int | None:
+    """The loop along short rows that lie end to end, if each step of `loop` takes one of them.
+    It either reduces rows that are read, or fills all that are written."""
+    if body.reductions[loop] or prod(body.sizes) < _FEWEST_POINTS:
+        return None
+
+    def has_rows(place: Place, row: int) -> bool:
+        slopes = [slope(body, place.offset, each, varying) for each in (row, loop)]
+        return slopes == [1, body.sizes[row]]
+
+    for row, size in enumerate(body.sizes):
+        if size <= WIDEST_STRIDE and size * work <= _MOST_FOR_A_ROW:
+            holds, places = (
+                (any, body.loads.values()) if body.reductions[row] else (all, body.stores)
+            )
+            if holds(has_rows(place, row) for place in places):
+                return row
+    return None
 
 
 def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Target) -> VectorPlan:
@@ -66,7 +99,11 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
             abs(s) if (s := slope(body, p, loop, varying)) is not None else lanes for p in places
         ]
         memory = sum(max(1, 2 * step - 1) if step <= WIDEST_STRIDE else 2 * lanes for step in steps)
+        if _row_in_lane(body, varying, loop, work) is not None:
+            memory -= sum(step - 1 for step in steps if 1 < step <= WIDEST_STRIDE)
         size = body.sizes[loop]
+        if size < lanes and size.bit_count() > 1 and not body.reductions[loop]:
+            memory += 0 if target.vectors.has_masks else _MASKED_STORE * len(body.stores) // summed
         return (work + memory) * ceil(size / lanes) / size + 12 * body.reductions[loop] / summed
 
     reorderable = combiners_of(body.op) is not None
@@ -83,8 +120,11 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
 
     order = sorted(range(len(body.sizes)), key=depth)
     if loop is None:
-        return VectorPlan(None, 1, order)
+        is_short = order and summed == 1 and body.sizes[order[-1]] < _SHORT_LOOP
+        return VectorPlan(None, 1, order, order[-1] if is_short else None)
     size = body.sizes[loop]
+    if size >= lanes and (row := _row_in_lane(body, varying, loop, work)) is not None:
+        return VectorPlan(loop, lanes, order, row)
     # Several accumulators hide the latency of a reduction; elsewhere only the loop's is saved.
     room = min(_MOST_INSTRUCTIONS // work, 8 // len(body.stores))
     most = min(4 if summed > 1 else 2, room)
