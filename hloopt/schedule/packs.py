@@ -3,8 +3,8 @@
 from hloopt.analysis.contraction import Contraction
 from hloopt.analysis.weights import is_weight
 from hloopt.core import affine, types
-from hloopt.core.nodes import Block, Op
-from hloopt.dialects import arith, linalg
+from hloopt.core.nodes import Block, Op, Value
+from hloopt.dialects import arith, linalg, tensor
 from hloopt.emit import Builder
 from hloopt.emit.structured import filled, generic
 
@@ -37,7 +37,15 @@ def as_generic(op: linalg.Relayout) -> linalg.Generic:
 def is_packed_once(c: Contraction) -> bool:
     """Whether `--prepare-weights` would take a pack of B out of the call. It stores none wider."""
     right = c.op.args[c.b]
-    return right.element is c.op.args[-1].element and is_weight(right)
+    return right.element is c.op.args[-1].element and (is_weight(right) or bool(layer_of(right)))
+
+
+def layer_of(value: Value) -> tensor.ExtractSlice | None:
+    """Its slice, if it is a whole layer of a stack of weights, chosen at run time."""
+    op = value.made_by(tensor.ExtractSlice)
+    if op is None or len(op.args) != 2 or not isinstance(op.mixed_offsets[0], Value):
+        return None
+    return op if value.shape == (1, *op.source.shape[1:]) and is_weight(op.source) else None
 
 
 def is_copy(op: Op) -> bool:

@@ -57,3 +57,18 @@ def test_a_deleted_weight_is_still_read():
     table.delete()
     overwriting = [jnp.zeros_like(W) for _ in range(4)]
     assert_close(look_up(5), W[5] + overwriting[0][0])
+
+
+@pytest.mark.parametrize("rows", [1, 30])
+def test_a_scan_over_layers_packs_them_all_once(rows):
+    def model(stack, x):
+        return lax.scan(lambda h, w: (jnp.tanh(h @ w.T), None), x, stack, reverse=True)[0]
+
+    stack, x = np.stack([W, W.T, -W]), np.resize(X, (rows, 131))
+    text = hloopt.jax.export(model, stack, x)
+    expected = jax.jit(model)(stack, x)
+    assert_close(hloopt.compile(text)(stack, x)[0], expected)
+    kernel = hloopt.compile(text, "--bind=0").bind(stack)
+    assert_close(kernel(x)[0], expected)
+    assert [array.ndim for array in kernel._bound] == [4]
+    assert kernel._image.workspace < W.nbytes

@@ -27,6 +27,7 @@ from hloopt.dialects.builtin import Module
 
 _PADDING, _TINY = 1.5, 256
 """A stored value may be so many times its weights, as whole panels are; or of so many bytes."""
+_SLIVER_SHARE, _LARGEST_SLIVER = 128, 1 << 20
 _COPIES, _TABLES = 3, 16 << 20
 """All stored values together may be so many times the weights, and so many bytes more."""
 
@@ -163,8 +164,11 @@ class _Split:
 
     def _is_worth_storing(self, value: Value) -> bool:
         op, size, content = value.op, _size(value), self._content[value]
-        if op is None or not size or value not in self._computed:
+        if op is None or not size:
             return False
+        if value not in self._computed:  # A copy of a sliver may let a whole weight go.
+            whole = self._content[op.args[0]] if _is_free(op) else 0
+            return size <= min(whole // _SLIVER_SHARE, _LARGEST_SLIVER)
         if content and size <= max(_PADDING * content, _TINY):
             return True
         work = body_instructions(op) if op.regions else instructions(op)

@@ -17,6 +17,7 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty, filled
 from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.schedule.packs import is_packed_once
 from hloopt.targets.register_blocks import lanes_of
 from hloopt.targets.target import Target, target_of
 
@@ -46,7 +47,9 @@ def _cost(c: Contraction, target: Target) -> float:
     vectors = ceil(size / (lanes := lanes_of(target, op.result.element)))
     loads = max(1, 3 / rows, 1.3 / vectors)  # A low or narrow block waits for its operands.
     in_rows = address(op.args[c.b], op.indexing_maps[c.b].results).coefficient(c.n) == 1
-    return vectors * lanes / size * loads + (0 if in_rows else _TRANSPOSE / rows)
+    return vectors * lanes / size * loads + (
+        0 if in_rows or is_packed_once(c) else _TRANSPOSE / rows
+    )
 
 
 def _store_last(op: linalg.Generic, n: int, fill: linalg.Fill) -> None:

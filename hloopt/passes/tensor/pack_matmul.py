@@ -8,20 +8,22 @@
 and `n mod 64`. So nothing needs unpacking, and a last, partial block is never read past its end.
 """
 
+from collections.abc import Sequence
+
 from hloopt.analysis.contraction import Contraction, contraction_of
 from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Type
-from hloopt.dialects import linalg, scf
+from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty
 from hloopt.errors import Error
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import budgets_of
-from hloopt.schedule.packs import is_packed_once
+from hloopt.schedule.packs import is_packed_once, layer_of
 from hloopt.targets.microkernels import GemmKernel, fastest_kernel
 from hloopt.targets.register_blocks import block_width, lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
@@ -83,6 +85,8 @@ def _chosen(c: Contraction, kernel: GemmKernel, target: Target) -> dict[int, Lay
     width, loops = panel_width(target, kernel.accumulator), _loops_of(c, c.b)
     if is_packed_once(c):
         width = block_width(target, kernel.accumulator, rows)
+        if width < c.sizes[c.n] < width * 4 / 3:  # A second, nearly empty panel is not stored.
+            width //= 2
     elif c.count(c.k) * width * types.byte_width(element) > budgets.panel:
         # With one vector to a row, a microkernel would load more often than it multiplies.
         width = max(width // 2, 2 * lanes_of(target, kernel.accumulator))
@@ -113,6 +117,8 @@ def _pack(c: Contraction, position: int, layout: Layout, element: Type) -> None:
 def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr], element: Type) -> Value:
     """A linalg.pack where that can say it: for a whole tensor, in whole blocks, not widened."""
     source, read = c.op.args[position], c.op.indexing_maps[position].results
+    if (layer := layer_of(source)) and source.element is element:
+        return _layer_of_copy(c, layer, read, layout[0], index)
     b, (loops, blocks) = Builder.before(_outside_loops(c.op, source)), layout
     blank = empty(b, [expr.bounds(c.sizes)[1] + 1 for expr in index], element)
     dims = [expr.dim for expr in read]
@@ -124,6 +130,29 @@ def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr], elem
     own = affine.renumbering(loops, len(c.sizes))
     reading, writing = ([expr.substitute(own) for expr in exprs] for exprs in (read, index))
     return copied(b, [c.sizes[loop] for loop in loops], (source, reading), (blank, writing))
+
+
+def _layer_of_copy(
+    c: Contraction,
+    layer: tensor.ExtractSlice,
+    read: Sequence[Expr],
+    loops: list[int],
+    index: list[Expr],
+) -> Value:
+    """All the layers of a stack of weights are packed, so that it can be done once."""
+    stack, each = layer.source, affine.dim(len(loops))
+    b, own = Builder.before(_outside_loops(c.op, stack)), affine.renumbering(loops, len(c.sizes))
+    shape = [expr.bounds(c.sizes)[1] + 1 for expr in index]
+    reading, writing = ([each, *(e.substitute(own) for e in exprs)] for exprs in (read[1:], index))
+    blank = empty(b, [stack.shape[0], *shape], stack.element)
+    sizes = [*(c.sizes[loop] for loop in loops), stack.shape[0]]
+    packed = copied(b, sizes, (stack, reading), (blank, writing))
+    offsets = [layer.mixed_offsets[0], *[0] * len(shape)]
+    return (
+        Builder.before(c.op)
+        .add(tensor.ExtractSlice.of(packed, offsets, [1, *shape], drop=[0]))
+        .result
+    )
 
 
 def _outside_loops(op: Op, source: Value) -> Op:
