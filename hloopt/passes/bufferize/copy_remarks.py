@@ -18,7 +18,7 @@ class CopyRemarks:
     def __init__(self, in_place: InPlace) -> None:
         """Make it before any op is rewritten."""
         self._in_place = in_place
-        results = [result for op in in_place.liveness.ops for result in op.results]
+        results: list[Value] = [result for op in in_place.liveness.ops for result in op.results]
         self._earlier = {result: self._earlier_version(result) for result in results}
 
     def _earlier_version(self, result: Value) -> Value | None:

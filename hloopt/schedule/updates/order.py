@@ -119,7 +119,7 @@ class Orderer:
     ) -> tuple[list[list[int]], list[int]]:
         """For each op, those that must follow it, and how many it must follow."""
         followers: list[list[int]] = [[] for _ in ops]
-        missing, last_effect = [], []
+        missing, last_effect = [], list[int]()
         for at, op in enumerate(ops):
             earlier = [position[v.op] for v in accesses[op].reads if v.op and v.op in position]
             if has_effects(op, self._effects):

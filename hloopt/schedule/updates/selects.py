@@ -45,8 +45,9 @@ def narrow_selects(block: Block, effects: Effects) -> bool:
         _make_branch(condition, group, effects)
 
     for op in block:
-        while waiting and (ready := next(filter(None, map(waiting.get, _operands(op))), None)):
-            finish(ready)
+        for value in _operands(op) if waiting else ():
+            if value in waiting:
+                finish(waiting[value])
         if not isinstance(op, hlo.Select) or not is_large_select(op):
             continue
         condition, chains = condition_of(op), _chains(op)
