@@ -120,11 +120,11 @@ def _is_worth_carrying(x: Tensor, axis: int, kept: int) -> bool:
 def _on_tensors(scalar: Value, sort: hlo.Sort, inputs: Sequence[Tensor]) -> Tensor:
     """What the comparator computes for its left element, for all the elements."""
     block, b, shape = sort.comparator.entry, inputs[0].builder, inputs[0].shape
-    known = dict(zip(block.args[::2], inputs))
+    known: dict[Value, Tensor] = dict(zip(block.args[::2], inputs))
 
     def whole(value: Value) -> Tensor:
         if value not in known:
-            op: Op | None = value.op
+            op = value.op
             if op is None or value.home is not block:
                 known[value] = Tensor(b, value).broadcast(shape)
             elif op.is_constant:
