@@ -21,7 +21,7 @@ def kernel_called(op: Op, symbols: Mapping[str, Op]) -> Op | None:
 def call_kernel(op: Op, declaration: Op, operands: Sequence[Array]) -> list[Array]:
     name, options = cpu_kernel_of(declaration)
     if name == "sort":  # Widening would lose a NaN's bits.
-        return [_sort(op, *operands, **options)]
+        return [_sort(op, *operands, descending=options["descending"])]
     results = _MEANINGS[name](op, *map(wide, operands), **options)
     return [np.asarray(x, dtype_of(value.type)) for x, value in zip(results, op.results)]
 

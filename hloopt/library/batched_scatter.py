@@ -12,8 +12,8 @@ from hloopt.emit import stablehlo as xp
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.emit.stablehlo import Tensor
 
-TASK = 1 << 14
-"""The updated elements that pay for a thread."""
+_TASK, _WINDOW = 1 << 16, 4
+"""What pays for a thread, and what it takes to find a window, both in updated elements."""
 _MOST_PARTS = 16
 _FEWEST_COLUMN_BYTES = 256
 """Threads that share a row should each have several cache lines of it."""
@@ -55,7 +55,9 @@ class _Batcher:
                 self._batch_along(dim, self.whole_spans[dim])
             return self._scatter()
         batches = max((self.shape[dim] for dim in self.numbers.input_batching_dims), default=1)
-        most = min(_MOST_PARTS, prod(self.domain) // TASK)
+        spans = self.numbers.update_window_dims
+        windows = prod(size for dim, size in enumerate(self.domain) if dim not in spans)
+        most = min(_MOST_PARTS, (prod(self.domain) + _WINDOW * windows) // _TASK)
         columns, copies = self._column_blocks(most), self._copies(most)
         if max(columns, copies) <= batches:
             return None

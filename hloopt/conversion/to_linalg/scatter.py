@@ -26,6 +26,8 @@ _NARROW = 8
 """A window of fewer elements fills no vector."""
 _MOST_SCALAR_WORK = 5
 """An operand that takes more instructions is better computed beforehand, in vectors."""
+_FEWEST_STORED = 256
+"""A smaller one does not pay for a nest of its own."""
 
 
 def lower_scatter(tensors: Tensors, op: hlo.Scatter) -> list[Value]:
@@ -61,8 +63,9 @@ class _Scatter:
             read = {value, *(operand for op in producers for operand in op.args)}
             work = sum(instructions(op) for op in producers if not is_free(op))
             is_scalar = value is self.op.scatter_indices or prod(self.window) < _NARROW
+            is_costly = work > _MOST_SCALAR_WORK and prod(value.shape) >= _FEWEST_STORED
             # Reading the old elements meanwhile would take a copy of them all.
-            if read & overwritten or (is_scalar and work > _MOST_SCALAR_WORK):
+            if read & overwritten or (is_scalar and is_costly):
                 self.tensors.tensor(value)
 
     def _producers(self, value: Value, seen: set[Value]) -> Iterator[Op]:
