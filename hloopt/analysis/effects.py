@@ -96,12 +96,14 @@ class Effects:
             return op
         return op if type(op) is Call else self._sums[op][1]
 
+    def _symbols_in(self, op: Op) -> dict[str, Op]:
+        """Remembered for each op on the way up, so that a deep nest is climbed once."""
+        if op not in self._tables:
+            is_scope = isinstance(op, Module) or (op is self._module and op.enclosing is None)
+            around = op.enclosing or self._module
+            self._tables[op] = symbol_table(op) if is_scope else self._symbols_in(around)
+        return self._tables[op]
+
     def _callee(self, call: Call) -> Func | None:
-        scope = call.enclosing
-        while scope is not None and not isinstance(scope, Module):
-            scope = scope.enclosing
-        scope = scope or self._module
-        if scope not in self._tables:
-            self._tables[scope] = symbol_table(scope)
-        callee = self._tables[scope].get(call.callee)
+        callee = self._symbols_in(call.enclosing or self._module).get(call.callee)
         return callee if isinstance(callee, Func) and not callee.is_declaration else None

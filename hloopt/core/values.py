@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hloopt.core.nodes import Op
 
 OpT = TypeVar("OpT", bound="Op")
+_MANY_OPERANDS = 64
 
 
 class PlainMeta(ABCMeta):
@@ -134,6 +135,34 @@ class Argument(Value, ir.BlockArgument):
     if TYPE_CHECKING:
 
         def __init__(self) -> None: ...
+
+
+class Replacements:
+    """Replaces many values, but edits each terminator once, in `finish`. Setting one operand
+    copies them all, and a function may return thousands."""
+
+    def __init__(self) -> None:
+        self._new: dict[Value, Value] = {}
+        self._terminators: dict[Op, None] = {}
+
+    def add(self, olds: Iterable[Value], news: Iterable[Value]) -> None:
+        for old, new in zip(olds, news, strict=True):
+            self._new[old] = new
+            old.replace_uses(new, self._is_edited_now)
+
+    def _is_edited_now(self, user: Op) -> bool:
+        if is_late := user.terminator and len(user.args) > _MANY_OPERANDS:
+            self._terminators[user] = None
+        return not is_late
+
+    def finish(self) -> None:
+        for op in self._terminators:
+            op.set_args([*map(self._latest, op.args)])
+
+    def _latest(self, value: Value) -> Value:
+        while value in self._new:
+            value = self._new[value]
+        return value
 
 
 def loose_value(type_: Type) -> Argument:

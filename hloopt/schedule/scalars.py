@@ -57,9 +57,11 @@ def _children(owner: Op) -> Iterator[Op]:
 
 
 def _with_nested(op: Op) -> Iterator[Op]:
-    yield op
-    for inner in _children(op) if isinstance(op, hlo.While | hlo.Branching) else ():
-        yield from _with_nested(inner)
+    pending = [op]
+    while pending:
+        yield (op := pending.pop())
+        if isinstance(op, hlo.While | hlo.Branching):
+            pending += reversed([*_children(op)])
 
 
 def _in_loop(loop: Op, most: int) -> dict[Op, int]:

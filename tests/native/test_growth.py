@@ -76,6 +76,15 @@ def test_three_times_the_size_takes_three_times_the_calls(program, size, steps):
     assert calls_made(large, steps) < 3.6 * calls_made(small, steps)
 
 
+def test_many_results_keep_their_order_through_fusion_and_inlining():
+    def run(x):
+        twice = jax.jit(lambda y: jax.jit(jnp.negative)(y + y))
+        results = [twice(x + i) for i in range(70)]
+        return [*results, results[3], x]
+
+    np.testing.assert_array_equal(hloopt.compile(hloopt.jax.export(run, ROW))(ROW), run(ROW))
+
+
 def kernels(text, *steps):
     module = read(hloopt.optimize(text, *steps))
     return [op for op in module.find(func.Func) if not op.is_public]

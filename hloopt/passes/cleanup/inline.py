@@ -29,6 +29,7 @@ from hloopt.analysis.symbols import symbol_table
 from hloopt.core.attribute_names import FUSION
 from hloopt.core.locations import Location
 from hloopt.core.nodes import Op
+from hloopt.core.values import Replacements
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.func import Call, Func, Return
 
@@ -67,9 +68,11 @@ def _inline(module: Op, fusions: bool, max_ops: int) -> bool:
 
     def expand(function: Op) -> None:
         pending = _free_calls(function.descendants()) if isinstance(function, Func) else []
+        replacements = Replacements()
         while pending:
             if (callee := chosen.get((call := pending.pop()).callee)) is not None:
-                pending += _free_calls(_substitute(call, callee))
+                pending += _free_calls(_substitute(call, callee, replacements))
+        replacements.finish()
 
     for op in unreachable_symbols(module, expand):
         op.remove()
@@ -123,7 +126,7 @@ def _callees_first(calls: dict[str, list[str]]) -> list[tuple[str, bool]]:
     return order
 
 
-def _substitute(call: Call, callee: Func) -> list[Op]:
+def _substitute(call: Call, callee: Func, replacements: Replacements) -> list[Op]:
     """Put a copy of the callee's body in the call's place. Returns the new ops, at any depth."""
     assert call.parent is not None
     mapping: dict[Any, Any] = dict(zip(callee.block.args, call.args))
@@ -133,5 +136,6 @@ def _substitute(call: Call, callee: Func) -> list[Op]:
     if call.loc is not None:
         for op in copies:
             op.loc = op.loc and Location(("callsite(", op.loc, " at ", call.loc, ")"))
-    call.replace([mapping[value] for value in ending.args])
+    replacements.add(call.results, [mapping[value] for value in ending.args])
+    call.remove()
     return copies

@@ -158,9 +158,10 @@ def slice_of_update(b: Builder, op: Op, update: hlo.DynamicUpdateSlice) -> Value
         return new if op.args[1:] == update.start_indices and op.result.type is new.type else None
     window, whole = Window.of_slice(op), op.operand
     for _ in range(_MOST_UPDATES):
-        earlier = source(whole, hlo.DynamicUpdateSlice)
-        place = earlier and _static_window(earlier.start_indices, earlier.new_values.shape, whole)
-        if earlier is None or place is None:
+        if (earlier := source(whole, hlo.DynamicUpdateSlice)) is None:
+            break
+        place = _static_window(earlier.start_indices, earlier.new_values.shape, whole)
+        if place is None:
             break
         if (part := place.shared_with(window)).is_empty:
             whole = earlier.operand

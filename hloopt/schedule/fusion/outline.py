@@ -8,6 +8,7 @@ from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes
 from hloopt.core.attribute_names import FUSION
 from hloopt.core.nodes import Block, Op, Value
+from hloopt.core.values import Replacements
 from hloopt.dialects import func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.common.functions import FunctionLike
@@ -25,10 +26,11 @@ def fuse(module: Op, choose: Callable[[Block, OpSummaries], list[Fusion]]) -> bo
     outliner, changed = _Outliner(module, summaries), False
     for block in list(outliner.blocks()):
         absorbed: set[Op] = set()
+        replacements = Replacements()
         for kind, ops, outputs in choose(block, summaries):
-            for old, new in zip(outputs, outliner.outline(ops, outputs, kind).results):
-                old.replace_uses(new)
+            replacements.add(outputs, outliner.outline(ops, outputs, kind).results)
             absorbed.update(ops)
+        replacements.finish()
         for op in reversed(block):
             if op in absorbed and not any(result.used for result in op.results):
                 op.remove()
