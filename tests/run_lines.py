@@ -17,7 +17,11 @@ from unittest import mock
 from filecheck.matcher import Matcher
 from filecheck.options import parse_argv_options
 
-COMMANDS = {"hloopt": "hloopt.cli.opt", "hloopt-run": "hloopt.cli.run"}
+COMMANDS = {
+    "hloopt": "hloopt.cli.opt",
+    "hloopt-run": "hloopt.cli.run",
+    "hloopt-reduce": "hloopt.cli.reduce",
+}
 WORD = re.compile(r"""2>&1|2>|[|<>]|&&|(?:"[^"]*"|'[^']*'|[^\s|<>"'])+""")
 
 

@@ -94,9 +94,9 @@ def _stored_arrays(file: InputFile) -> dict[str, Array]:
         raise Error(f"cannot read '{path}': {error}") from None
 
 
-def save(path: str, results: Sequence[Array]) -> None:
+def save(path: str, arrays: Sequence[Array], prefix: str = "out") -> None:
     buffer = io.BytesIO()
-    named: dict[str, Any] = {f"out{i}": _storable(array) for i, array in enumerate(results)}
+    named: dict[str, Any] = {f"{prefix}{i}": _storable(array) for i, array in enumerate(arrays)}
     np.savez(buffer, **named)
     write_bytes(buffer.getvalue(), path)
 

@@ -122,7 +122,7 @@ class StepCommand(click.Command):
             return 0  # Whoever closed the pipe has all that they wanted.
 
     def _flag_of_the_other(self, name: str, ctx: click.Context) -> Error | None:
-        (other,) = _MODULES.keys() - {self.name}
+        other = next(command for command in _MODULES if command != self.name)
         theirs = import_module(_MODULES[other]).command.options_by_name(ctx)
         name = name if name in theirs else name.rstrip("0123456789")
         if name not in theirs or name in self.options_by_name(ctx):

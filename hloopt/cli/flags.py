@@ -1,6 +1,7 @@
 """The flags that both commands take, and the values of flags."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import click
@@ -111,7 +112,7 @@ def _list_xdsl_passes(ctx: click.Context, option: click.Parameter, is_given: boo
         ctx.exit()
 
 
-_COMMON = [
+_INPUT = [
     click.argument("file", default="-", type=click.Path(readable=False), metavar="[FILE | -]"),
     click.option(
         "--bundle-path",
@@ -122,6 +123,8 @@ _COMMON = [
     ),
     _plugin_option(PASS_FLAG, "Make a flag of each xDSL ModulePass in this file."),
     _plugin_option(DIALECT_FLAG, "Load the xDSL dialects in this file."),
+]
+_COMMON = [
     switch(
         "--list-xdsl-passes",
         is_eager=True,
@@ -185,12 +188,17 @@ _COMMON = [
         hidden=True,
         help="",
     ),
+]
+_ABOUT = [
     click.version_option(package_name="hloopt", message="%(prog)s %(version)s"),
     click.help_option("-h", "--help", help="Show this message, or describe the steps given."),
 ]
 
 
-def common_flags(command: Any) -> Any:
-    for decorate in reversed(_COMMON):
-        command = decorate(command)
-    return command
+def _with(flags: list[Decorator]) -> Decorator:
+    return lambda command: reduce(lambda inner, flag: flag(inner), reversed(flags), command)
+
+
+common_flags = _with([*_INPUT, *_COMMON, *_ABOUT])
+input_flags = _with([*_INPUT, *_ABOUT])
+"""Only those that say where the input and the steps are."""

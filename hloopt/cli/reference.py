@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from hloopt.cli import opt, run
+from hloopt.cli import opt, reduce, run
 from hloopt.cli.listing import GROUPING_STEPS, PLUGIN_PASSES, describe, outline, paragraph, sections
 from hloopt.pipeline.catalog import Catalog
 from hloopt.pipeline.specs import Bundle, Pass
@@ -17,6 +17,7 @@ _INTRODUCTION = """\
 ```sh
 hloopt [STEPS] [FILE | -] [-o OUT]     # IR in, IR out
 hloopt-run [STEPS] [FILE | -]          # compile and execute
+hloopt-reduce [STEPS] [FILE | -]       # shrink an input that fails
 ```
 
 A step is a pass or a bundle. Steps run in the order written and may repeat, every flag takes one
@@ -24,7 +25,7 @@ dash or two, and the file may stand anywhere. Options bind with `=`, parted by c
 `--tensor-passes="pack=1,tile=0"`. A bare option name means true. `hloopt --pack --help` describes
 one step, and [Stages and bundles](bundles.md) says how steps compose.
 
-Both commands exit with 0 on success, 1 on any error and 130 on Ctrl-C. Dumps, tables and progress
+The commands exit with 0 on success, 1 on any error and 130 on Ctrl-C. Dumps, tables and progress
 go to stderr. For completion in bash, run `eval "$(_HLOOPT_COMPLETE=bash_source hloopt)"` and
 `eval "$(_HLOOPT_RUN_COMPLETE=bash_source hloopt-run)"`; `zsh_source` and `fish_source` work alike.
 """
@@ -46,9 +47,10 @@ def reference() -> str:
     common = [row for row in of_opt if row in of_run]
     parts = [_INTRODUCTION]
     for title, rows in (
-        ("Both commands", [*GROUPING_STEPS, *common]),
+        ("`hloopt` and `hloopt-run`", [*GROUPING_STEPS, *common]),
         ("`hloopt`", [row for row in of_opt if row not in common]),
         ("`hloopt-run`", [row for row in of_run if row not in common]),
+        ("`hloopt-reduce`", _flags(reduce.command)),
     ):
         parts += [f"## {title}\n", _table("flag", rows)]
     parts += ["## Environment\n", _table("variable", _VARIABLES)]

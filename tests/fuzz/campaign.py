@@ -10,8 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 import numpy as np
 
-from fuzz.cases import Fault, case_of, fault_of, opinion_of_xla
-from fuzz.shrink import shrink
+from fuzz.cases import Fault, case_of, fault_of, opinion_of_xla, shrink
 
 CASE_SECONDS = 20
 """Of processor time, after which a case counts as a hang."""

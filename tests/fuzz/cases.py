@@ -15,6 +15,7 @@ from random_programs import random_arguments, random_program, same_bits
 import hloopt
 from fuzz.generator import SIZES, wide_program, with_extremes
 from fuzz.guards import call_guarded
+from hloopt.driver import reduce
 from hloopt.formats.text import read, write
 from hloopt.targets.target import host, set_target
 
@@ -136,3 +137,13 @@ def opinion_of_xla(case):
     except BaseException as error:  # Without JAX, this is pytest's skip.
         return Fault("XLA has no opinion", str(error)[:200])
     return Fault("XLA differs from the interpreter", differs) if differs else None
+
+
+def shrink(case, fails):
+    """A smaller case that still `fails`."""
+
+    def whole(small):
+        return case._replace(text=small.text, steps=small.steps, arguments=list(small.arguments))
+
+    start = reduce.Case(case.text, case.steps, case.arguments)
+    return whole(reduce.Reducer(start, lambda small: fails(whole(small))).run())

@@ -10,9 +10,8 @@ import pytest
 import hloopt
 from fuzz import parsers
 from fuzz.campaign import DIED, Worker, save
-from fuzz.cases import case_of, fault_of
+from fuzz.cases import case_of, fault_of, shrink
 from fuzz.guards import guarded
-from fuzz.shrink import shrink
 
 
 @pytest.fixture(scope="module")
