@@ -37,7 +37,7 @@ _DEVICE_FORMS = {"ptx": "--gpu-pipeline=cuda", "wgsl": "--gpu-pipeline=vulkan"}
 )
 @opt_level_flag
 @switch("--verify-diagnostics", help="Compare errors with the input's 'expected-error' comments.")
-@switch("--list-rules", help="List the rules of --canonicalize, and stop.")
+@switch("--list-rules", help="List the rules of --canonicalize, with any that it loads, and stop.")
 @common_flags
 def command(
     output: str,
@@ -60,13 +60,13 @@ def command(
     require_no_program("--report", flags.report, flags.file)
     if emit or list_rules or flags.print_pipeline:
         require_no_program("-o", output, flags.file)
+    planner = make_planner(flags.bundle_path)
+    plan = planner.plan(steps_given())
     if list_rules:
         from hloopt.cli.rule_list import rule_list
 
-        write_text(rule_list(), output)
+        write_text(rule_list(plan), output)
         return 0
-    planner = make_planner(flags.bundle_path)
-    plan = planner.plan(steps_given())
     if emit in _DEVICE_FORMS:
         plan += planner.plan([_DEVICE_FORMS[emit]])
     elif emit:

@@ -60,6 +60,14 @@ class Pattern:
         """Patterns that leave no choice open, and together match what this one does."""
         return [self]
 
+    def names(self) -> set[str]:
+        """Those that a match binds."""
+        return set()
+
+    def is_built_in(self) -> bool:
+        """A subclass from elsewhere may bind more than `names` says."""
+        return type(self).__module__ == __name__
+
 
 class _Name(Pattern):
     def __init__(self, name: str) -> None:
@@ -67,6 +75,9 @@ class _Name(Pattern):
 
     def match(self, value: Value, found: Bindings) -> bool:
         return found.setdefault(self.name, value) is value
+
+    def names(self) -> set[str]:
+        return {self.name}
 
 
 _LENIENT = (Pattern, _Name)
@@ -90,6 +101,9 @@ class Constant(Pattern):
     def match(self, value: Value, found: Bindings) -> bool:
         return self.may_match(value) and self.name.match(value, found)
 
+    def names(self) -> set[str]:
+        return self.name.names()
+
 
 class Splat(Constant):
     """A constant that is one number: any, the one given, or one that passes a test.
@@ -112,6 +126,9 @@ class Splat(Constant):
         if self.number:
             found[self.number] = splat_of(value)
         return super().match(value, found)
+
+    def names(self) -> set[str]:
+        return super().names() | {self.number} - {""}
 
 
 class Either(Pattern):
@@ -234,6 +251,13 @@ class Is(Pattern):
             for order in orders
             for operands in product(*[pattern.variants() for pattern in order])
         ]
+
+    def names(self) -> set[str]:
+        own = {self.op, self.value, *(name for _, name in self.fields)} - {""}
+        return own.union(*(pattern.names() for pattern in self.operands))
+
+    def is_built_in(self) -> bool:
+        return super().is_built_in() and all(pattern.is_built_in() for pattern in self.operands)
 
     def _with_operands(self, operands: Sequence[Pattern]) -> Is:
         variant = copy(self)

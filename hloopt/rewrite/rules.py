@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from inspect import cleandoc
+from inspect import cleandoc, signature
 from typing import NamedTuple, TypeVar, cast
 
 from hloopt.core.nodes import Op, Value
@@ -22,6 +22,17 @@ class RuleCase(NamedTuple):
     pattern: Is
     function: Callable[..., Outcome]
 
+    def check(self) -> None:
+        """Fail unless the function can be called with what the pattern binds."""
+        names = sorted(self.pattern.names() - {self.pattern.value})
+        try:
+            signature(self.function).bind(None, **dict.fromkeys(names))
+        except TypeError as cause:
+            raise TypeError(
+                f"the rule {self.rule.name} must take a builder and then what its pattern binds"
+                f" ({', '.join(names) or 'nothing'}): {cause}"
+            ) from None
+
 
 @dataclass(eq=False)
 class Rule:
@@ -34,13 +45,18 @@ class Rule:
     guarded: bool
     upward: bool
     builder: type[Builder]
+    is_own: bool
     cases: list[RuleCase] = field(default_factory=list)
 
     def also(self, pattern: Is | Either) -> Callable[[Function], Function]:
         """A decorator that gives the rule another pattern and function."""
 
         def add(function: Function) -> Function:
-            self.cases += [RuleCase(self, cast(Is, root), function) for root in pattern.variants()]
+            cases = [RuleCase(self, cast(Is, root), function) for root in pattern.variants()]
+            for case in cases:  # Our own are run by their tests, and must load quickly.
+                if not self.is_own and case.pattern.is_built_in():
+                    case.check()
+            self.cases += cases
             return function
 
         return add
@@ -96,8 +112,18 @@ def rule(
 
     def define(function: Callable[..., Outcome]) -> Rule:
         family, doc = _family(function.__module__), function.__doc__ or ""
+        is_own = function.__module__.startswith("hloopt.")
         made = Rule(
-            function.__name__, family, doc, example, needs, may_need, guarded, upward, builder
+            function.__name__,
+            family,
+            doc,
+            example,
+            needs,
+            may_need,
+            guarded,
+            upward,
+            builder,
+            is_own,
         )
         made.also(pattern)(function)
         return made

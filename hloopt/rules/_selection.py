@@ -12,7 +12,7 @@ from hloopt.rules import all_rules, rules_for, rules_in
 class Selection:
     def __init__(self, only: Sequence[str], disable: Sequence[str], load: Sequence[str]) -> None:
         self._only, self._disable = set(only), set(disable)
-        self._loaded = [rule for path in load for rule in _rules_in_file(path)]
+        self._loaded = [rule for path in load for rule in rules_in_file(path)]
         if only or disable:
             known = {name for rule in all_rules() + self._loaded for name in _names(rule)}
             for name in (*only, *disable):
@@ -35,7 +35,7 @@ def _names(rule: Rule) -> set[str]:
     return {rule.name, rule.family}
 
 
-def _rules_in_file(path: str) -> list[Rule]:
+def rules_in_file(path: str) -> list[Rule]:
     try:
         rules = rules_in(runpy.run_path(path, run_name="user"))
     except Exception as cause:

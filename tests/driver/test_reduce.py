@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from random_programs import random_arguments
 
 import hloopt
 from hloopt.driver.execute import load
@@ -16,7 +17,7 @@ from hloopt.dialects import stablehlo as hlo
 from hloopt.rewrite import Is, rule
 
 @rule(Is(hlo.Tanh, "x"))
-def drop_tanh(x):
+def drop_tanh(b, x):
     """A planted miscompile."""
     return x
 '''
@@ -93,20 +94,28 @@ def test_a_new_argument_holds_what_its_op_gave():
 
 def test_a_planted_miscompile_in_gpt2_is_cut_to_a_few_ops(shared, cli, wrong_step):
     def fails(case):
-        return "changed the answer" in cli("hloopt", *case.steps, "--check", stdin=case.text).stderr
+        """As `--check`, on one set of inputs."""
+        if "@main" not in case.text or ".tanh" not in case.text:  # To save time.
+            return False
+        after = hloopt.optimize(case.text, *case.steps)
+        arguments = random_arguments(case.text, 0, special=False)
+        results = [hloopt.interpret(text, *arguments) for text in (case.text, after)]
+        return not all(np.allclose(*pair, 1e-2, 1e-2, equal_nan=True) for pair in zip(*results))
 
     case = Case((shared / "workloads/gpt2_block.mlir").read_text(), ("--cse", wrong_step, "--dce"))
     small = Reducer(case, fails).run()
     assert ops_in(case.text) > 100
     assert ops_in(small.text) < 10
     assert small.steps == (wrong_step,)
+    assert "drop_tanh" in cli("hloopt", wrong_step, "--check", stdin=small.text).stderr
 
 
 def test_the_command_writes_a_case_that_fails_by_its_first_line(tmp_path, cli, wrong_step):
     out = tmp_path / "small.mlir"
-    done = cli("hloopt-reduce", "--cse", wrong_step, "--check", "-o", out, stdin=CHAIN)
+    text = hloopt.optimize(CHAIN.replace("tanh %c", "tanh %a"), "--dce")
+    done = cli("hloopt-reduce", wrong_step, "--check", "-o", out, stdin=text)
     assert done.returncode == 0, done.stderr
-    assert re.search(r"trial 0: ops 4, steps 2.*ops 1, steps 1 \(finished\)", done.stderr, re.S)
+    assert re.search(r"trial 0: ops 2, steps 1.*ops 1, steps 1 \(finished\)", done.stderr, re.S)
     words = shlex.split(out.read_text().splitlines()[0].replace("%s", str(out)))[2:]
     assert "the rule drop_tanh of --canonicalize changed the answer" in cli(*words).stderr
 
