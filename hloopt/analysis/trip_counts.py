@@ -28,6 +28,15 @@ def _range(start: Value, stop: Value, step: Value) -> range | None:
     return range(first, last, stride)
 
 
+def _range_from_start(start: Value, stop: Value, step: Value) -> range | None:
+    """The distances from its start, for a loop such as `%i to %i + 1024`."""
+    op, stride = stop.op, integer_of(step)
+    if op is None or op.name != "arith.addi" or start not in op.args or not stride or stride < 0:
+        return None
+    length = integer_of(op.args[op.args[0] is start])
+    return None if length is None else range(0, length, stride)
+
+
 def counter_of(loop: Op) -> Counter | None:
     """The counter of a `stablehlo.while` that goes like `for i in range(...)`, as a scan does."""
     cond, body = (region.entry for region in loop.regions)
@@ -52,7 +61,10 @@ def trip_count(op: Any) -> int | None:
     if op.name == "stablehlo.while":
         ranges = [counter.values if (counter := counter_of(op)) else None]
     elif op.name == "scf.for":
-        ranges = [_range(op.lower_bound, op.upper_bound, op.step)]
+        bounds = op.lower_bound, op.upper_bound, op.step
+        ranges = [
+            _range(*bounds) if integer_of(bounds[0]) is not None else _range_from_start(*bounds)
+        ]
     elif op.name == "scf.parallel":
         ranges = list(map(_range, op.lower_bound, op.upper_bound, op.step))
     elif op.name == "scf.forall" and len(op.args) == len(op.outputs):

@@ -92,7 +92,7 @@ def _prepare(module: Module, entry: str, profile: bool) -> tuple[Image, Translat
         raise function.error("is not in the LLVM dialect", "run --lowering first")
     image, unit = interface.describe(function), Unit.over(module)
     image = image._replace(host_sites=define_host_functions(unit, module))
-    sections = profiling.instrument(unit, function) if profile else ()
+    sections = profiling.instrument(unit, function, module.source) if profile else ()
     wrapper = unit.define(ENTRY, [llvm.ptr])
     interface.write_wrapper(wrapper, function)
     image = image._replace(may_be_long=add_guards(unit, wrapper.name))

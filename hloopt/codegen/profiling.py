@@ -1,20 +1,22 @@
 """Counting the time of each kernel function, by a wrapper that stands in for it."""
 
 import time
+from pathlib import PurePath
 
-from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects.builtin import IntegerAttr, StringAttr
 
 from hloopt.codegen.image import COUNTERS, Section
 from hloopt.codegen.translation import is_defined, is_inlined
 from hloopt.conversion.to_llvm.code import Code, Unit
 from hloopt.core import attributes
-from hloopt.core.attribute_names import BYTES, FLOPS
+from hloopt.core.attribute_names import BYTES, FLOPS, SUMMARY
 from hloopt.core.nodes import Op, Region, Value
 from hloopt.core.types import i32, i64
 from hloopt.dialects import llvm
+from hloopt.errors import Source
 
 
-def instrument(unit: Unit, entry: llvm.Func) -> tuple[Section, ...]:
+def instrument(unit: Unit, entry: llvm.Func, source: Source | None) -> tuple[Section, ...]:
     """Time the functions that state their work; if none does, those that the entry calls."""
     functions = {
         name: op
@@ -24,6 +26,7 @@ def instrument(unit: Unit, entry: llvm.Func) -> tuple[Section, ...]:
     chosen = [name for name, op in functions.items() if {FLOPS, BYTES} & op.attributes.keys()]
     called = {call.callee for call in entry.find(llvm.Call)}
     chosen = chosen or [name for name in functions if name in called]
+    sections = tuple(_section(name, functions[name], source) for name in chosen)
     counters = llvm.Global.build(
         regions=[Region()],
         sym_name=COUNTERS,
@@ -33,10 +36,22 @@ def instrument(unit: Unit, entry: llvm.Func) -> tuple[Section, ...]:
     unit.add(COUNTERS, counters)
     for position, name in enumerate(chosen):
         _wrap(unit, functions[name], position)
-    return tuple(
-        Section(name, _stated(functions[name], FLOPS), _stated(functions[name], BYTES))
-        for name in chosen
-    )
+    return sections
+
+
+def _section(name: str, function: Op, source: Source | None) -> Section:
+    if isinstance(summary := function.attributes.get(SUMMARY), StringAttr):
+        name = summary.data + _place(function, source)
+    return Section(name, _stated(function, FLOPS), _stated(function, BYTES))
+
+
+def _place(function: Op, source: Source | None) -> str:
+    """The line of Python that its location names, or else its line in the input."""
+    if function.loc is not None and (place := function.loc.innermost()):
+        return f" at {PurePath(place[0]).name}:{place[1]}"
+    if source is not None and function.origin is not None:
+        return f" at line {source.line_and_column(function.origin)[0]}"
+    return ""
 
 
 def _stated(function: Op, key: str) -> int:

@@ -6,14 +6,13 @@
 """From here on a nest grows to many ops, so the layers of a model should be compiled once."""
 
 from collections.abc import Hashable, Iterator
-from math import prod
 
 from hloopt.analysis.aliases import fill_before
-from hloopt.analysis.cost import function_cost
+from hloopt.analysis.kernel_work import summary_of, work_of
 from hloopt.analysis.structural_keys import Structures
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
-from hloopt.core.attribute_names import BYTES, FLOPS, KERNEL
+from hloopt.core.attribute_names import BYTES, FLOPS, KERNEL, SUMMARY
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import DYNAMIC
 from hloopt.dialects import func, linalg, memref, scf, xsmm
@@ -47,10 +46,10 @@ def run(module: Module) -> bool:
 
 def _state_work(kernel: func.Func) -> None:
     """For `--profile`, which sees only lowered code."""
-    buffers = [v for v in kernel.block.args if types.is_memref(v.type) and types.is_static(v.type)]
-    size = sum(prod(value.shape) * types.byte_width(value.type) for value in buffers)
-    kernel.set_attribute(FLOPS, attributes.integer(function_cost(kernel, {}).flops))
-    kernel.set_attribute(BYTES, attributes.integer(size))
+    work = work_of(kernel)
+    kernel.set_attribute(FLOPS, attributes.integer(work.flops))
+    kernel.set_attribute(BYTES, attributes.integer(work.bytes))
+    kernel.set_attribute(SUMMARY, attributes.string(summary_of(kernel)))
 
 
 def _nests(op: Op) -> Iterator[list[Op]]:
