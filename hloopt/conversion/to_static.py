@@ -14,13 +14,14 @@ from hloopt import interpreter
 from hloopt.analysis.references import unreachable_symbols
 from hloopt.analysis.signature import entry_function
 from hloopt.analysis.symbols import Namer, symbol_table
+from hloopt.conversion.retyping import retype
 from hloopt.conversion.static_forms import static_form
 from hloopt.core import attributes, types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import PURE, Block, Op, Value
 from hloopt.core.parser import Parser
 from hloopt.core.types import DYNAMIC, Type
-from hloopt.dialects import arith, func, tensor
+from hloopt.dialects import arith, func
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.stablehlo.base import types_agree
@@ -121,16 +122,6 @@ def _needs_rules(op: Op) -> bool:
     return op.name.startswith(("tensor.", "linalg.")) and any(is_dynamic(v.type) for v in values)
 
 
-def _retype(value: Value, type_: Type) -> None:
-    """A user that cannot follow keeps the old type, through a cast."""
-    old = value.type
-    value.retype(type_)
-    if old is not type_ and not all(map(_takes_any_type, value.users)):
-        cast = tensor.Cast.build(value, types=[old])
-        value.home.insert(cast, value.op.following if value.op else value.home.first)
-        value.replace_uses(cast.result, lambda op: op is not cast and not _takes_any_type(op))
-
-
 class _Refiner:
     def __init__(self, module: Module) -> None:
         self.changed = False
@@ -167,7 +158,7 @@ class _Refiner:
     def retype(self, values: Sequence[Value], inferred: Sequence[Type]) -> None:
         for value, type_ in zip(values, inferred):
             if (merged := _merged(value.type, type_)) is not value.type:
-                _retype(value, merged)
+                retype(value, merged, _takes_any_type)
                 self.changed = True
 
     def function(self, function: func.Func) -> None:
@@ -184,9 +175,16 @@ class _Refiner:
             return False
         from hloopt.conversion.static_tensors import spread_sizes  # Most programs never need it.
 
-        changed = spread_sizes(function, _takes_any_type)
-        self.changed |= changed
         self._arrays.clear()
+        changed = spread_sizes(function, _takes_any_type, self._changes)
+        self.changed |= changed
+        return changed
+
+    def _changes(self, op: Op) -> bool:
+        """Refine one op, and say whether that did anything."""
+        earlier, self.changed = self.changed, False
+        self._op(op)
+        changed, self.changed = self.changed, earlier or self.changed
         return changed
 
     def _block(self, block: Block) -> None:
@@ -228,7 +226,7 @@ class _Refiner:
         """Also erases what only computed its shape."""
         pending = [value.op for value in op.args]
         for old, new in zip(op.results, values):
-            _retype(old, new.type)
+            retype(old, new.type, _takes_any_type)
         op.replace(values)
         self.changed = True
         while pending:

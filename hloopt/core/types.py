@@ -19,6 +19,8 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
 
+from hloopt.core.affine import map_of
+from hloopt.core.affine_layouts import strides_of_map
 from hloopt.core.interning import intern, spell
 from hloopt.core.resources import with_digits, with_names
 
@@ -235,6 +237,8 @@ def strides_and_offset(type_: Type) -> tuple[Shape, int]:
     layout = cast(MemRefType, type_).layout
     if type(layout) is builtin.NoneAttr:
         return row_major_strides(shape_of(type_)), 0
+    if type(layout) is builtin.AffineMapAttr:
+        return cast(tuple[Shape, int], strides_of_map(map_of(layout)))
     return cast(tuple[Shape, int], vars(layout)["placement"])
 
 

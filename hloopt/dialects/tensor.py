@@ -386,6 +386,17 @@ class Pad(_FromSource):
             static_high=static_sizes_of(high),
         )
 
+    def with_edges(self, source: Value, low: Sequence[Size], high: Sequence[Size]) -> "Pad":
+        """One of the same type on other operands, without a body."""
+        return Pad.build(
+            source,
+            *map(dynamic_sizes_of, (low, high)),
+            types=[self.result.type],
+            static_low=static_sizes_of(low),
+            static_high=static_sizes_of(high),
+            nofold=self.nofold,
+        )
+
     @property
     def padded_shape(self) -> Shape:
         return tuple(map(total, zip(self.static_low, self.source.shape, self.static_high)))

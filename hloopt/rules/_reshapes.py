@@ -1,7 +1,6 @@
 """Two reshapes of a tensor or memref as one."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from math import prod
 from typing import NamedTuple
 
@@ -25,21 +24,21 @@ from hloopt.rules._casts import standing_for_root, with_shape
 class Extent(NamedTuple):
     """A size: a number times some unknowns."""
 
-    factor: Fraction
+    factor: int
     unknowns: frozenset[int] = frozenset()
 
 
-def extents(shape: Shape, first: int = 0) -> list[Extent]:
-    """Each dynamic size is an unknown of its own. They are numbered from `first`."""
+def extents(shape: Shape, first: int = 0, scale: int = 1) -> list[Extent]:
+    """Each dynamic size is `scale` times an unknown of its own. They are numbered from `first`."""
     return [
-        Extent(Fraction(1), frozenset([dim])) if size == DYNAMIC else Extent(Fraction(size))
+        Extent(scale, frozenset([dim])) if size == DYNAMIC else Extent(size)
         for dim, size in enumerate(shape, first)
     ]
 
 
 def _product(sizes: Sequence[Extent], group: Sequence[int]) -> Extent:
     unknowns = frozenset(unknown for dim in group for unknown in sizes[dim].unknowns)
-    return Extent(Fraction(prod(sizes[dim].factor for dim in group)), unknowns)
+    return Extent(prod(sizes[dim].factor for dim in group), unknowns)
 
 
 def grouping(fine: Sequence[Extent], coarse: Sequence[Extent]) -> Groups | None:
@@ -52,7 +51,7 @@ def grouping(fine: Sequence[Extent], coarse: Sequence[Extent]) -> Groups | None:
             return None
         groups.append(list(range(start, stop)))
         start = stop
-    if _product(fine, range(start, len(fine))) != Extent(Fraction(1)):
+    if _product(fine, range(start, len(fine))) != Extent(1):
         return None
     if groups:
         groups[-1] += range(start, len(fine))
@@ -63,7 +62,8 @@ def _solve(sizes: list[Extent], group: Sequence[int], whole: Extent) -> bool:
     """Express the one dynamic size of a group, if there is only one, by the group's product."""
     open_ = [dim for dim in group if sizes[dim].unknowns]
     if len(open_) == 1:
-        sizes[open_[0]] = Extent(whole.factor / _product(sizes, group).factor, whole.unknowns)
+        rest = _product(sizes, [dim for dim in group if dim not in open_])
+        sizes[open_[0]] = Extent(whole.factor // rest.factor, whole.unknowns)
     return len(open_) == 1
 
 
@@ -75,7 +75,9 @@ def _ends(inner: Reassociation, outer: Reassociation) -> tuple[list[Extent], lis
             [_product(middle, group) for group in inner.reassociation],
             [_product(middle, group) for group in outer.reassociation],
         )
-    before, after = extents(inner.src.shape), extents(outer.result.shape, inner.src.rank)
+    first, last = inner.src.shape, outer.result.shape
+    scale = prod(size for size in first + last if size != DYNAMIC)  # So that divisions are exact.
+    before, after = extents(first, 0, scale), extents(last, len(first), scale)
     for old, new in zip(inner.reassociation, outer.reassociation):
         if not _solve(after, new, _product(before, old)):
             _solve(before, old, _product(after, new))
@@ -137,4 +139,4 @@ def _as_one(b: Builder, inner: Reassociation, outer: Reassociation) -> Value | N
 def composed(b: Builder, inner: Reassociation, outer: Reassociation) -> list[Value] | None:
     """Draft at most one reshape, and perhaps a cast, for the two."""
     value = _as_one(b, inner, outer)
-    return value and standing_for_root(b, value)
+    return None if value is None else standing_for_root(b, value)

@@ -39,6 +39,22 @@ def made_static(b: Builder, op: Op, shape: Shape | None = None) -> list[Value] |
     return standing_for_root(b, *new.results)
 
 
+def sized_like(value: Value) -> Value | None:
+    """An earlier tensor of the same shape."""
+    op = value.op
+    if op is None:
+        return None
+    if isinstance(op, tensor.Cast | tensor.Bitcast):
+        return op.source
+    if isinstance(op, linalg.Relayout):
+        return op.dest
+    if op.name == "bufferization.alloc_tensor":
+        return getattr(op, "original", None)
+    if op.name == "scf.forall":
+        return op.args[value.index - len(op.results)]
+    return None if op.is_loop else op.destination(value)  # A loop may change what it carries.
+
+
 def _window_shape(op: Slice, shape: Shape) -> Shape:
     """A shape of the part, with the dimensions that it lacks."""
     sizes, dropped = iter(shape), op.dropped_dims
@@ -130,6 +146,9 @@ def _expand(op: Expand, b: Builder, shape: Shape) -> Op:
         rest = prod(size for dim in group if isinstance(size := sizes[dim], int))
         if whole != DYNAMIC and len(open_) == 1 and rest:
             sizes[open_[0]] = whole // rest
+        elif whole == DYNAMIC and not open_ and DYNAMIC in [shape[dim] for dim in group]:
+            for dim in group:  # Static sizes would take one more cast, of the source.
+                sizes[dim] = op.mixed_output_shape[dim]
     shape = static_sizes_of(sizes)
     source = cast_to(b, source, with_shape(source.type, collapsed_shape(shape, groups)))
     if isinstance(op, memref.ExpandShape):
@@ -149,10 +168,7 @@ def _reshape(op: tensor.Reshape, b: Builder, shape: Shape) -> Op:
 
 @_static_form.register
 def _pad(op: tensor.Pad, b: Builder, shape: Shape) -> Op:
-    edges = known_sizes(op.mixed_low), known_sizes(op.mixed_high)
-    low, high = map(static_sizes_of, edges)
-    args = uncast(op.source), *map(dynamic_sizes_of, edges)
-    new = op.build(*args, static_low=low, static_high=high, nofold=op.nofold)
+    new = op.with_edges(uncast(op.source), known_sizes(op.mixed_low), known_sizes(op.mixed_high))
     new.set_result_types([with_shape(op.result.type, most_static(shape, new.padded_shape))])
     return new
 
@@ -175,12 +191,28 @@ def _destination(b: Builder, value: Value, shape: Shape) -> Value:
 
 
 @_static_form.register
-def _structured(op: linalg.DestinationStyle, b: Builder, shape: Shape) -> Op:
+def _structured(op: linalg.DestinationStyle, b: Builder, shape: Shape) -> Op | None:
     outputs = [*map(uncast, op.outputs)]
     if op.results:
         outputs[0] = _destination(b, op.outputs[0], shape)
     result_types = [value.type for value in outputs[: len(op.results)]]
-    return op.copy_with([*map(uncast, op.inputs), *outputs], result_types)
+    args = [*map(uncast, op.inputs), *outputs]
+    if isinstance(op, _EXACT) and not _know_the_same(op, args):
+        return None
+    return op.copy_with(args, result_types)
+
+
+_EXACT = (linalg.Transpose, linalg.Broadcast, linalg.Map, linalg.Reduce)
+"""MLIR wants each size of these to be static in all operands or in none."""
+
+
+def _know_the_same(op: linalg.Structured, args: list[Value]) -> bool:
+    sizes = {
+        (expr.dim, size)
+        for function, value in zip(op.indexing_maps, args)
+        for expr, size in zip(function.results, value.shape)
+    }
+    return len(sizes) == len(op.iterator_types)
 
 
 @_static_form.register

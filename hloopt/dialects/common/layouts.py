@@ -9,6 +9,8 @@ from xdsl.dialects.builtin import AffineMapAttr, MemRefType
 from xdsl.ir import Attribute
 
 from hloopt.core import types
+from hloopt.core.affine import map_of
+from hloopt.core.affine_layouts import strides_of_map
 from hloopt.core.types import DYNAMIC, Shape, Type, shapes_agree
 from hloopt.dialects.common.shaped import (
     Collapse,
@@ -121,7 +123,7 @@ def is_strided(type_: Type) -> bool:
     layout = cast(MemRefType, type_).layout
     if not isinstance(layout, AffineMapAttr):
         return True
-    placement = vars(layout).get("placement")
+    placement = strides_of_map(map_of(layout))
     return placement is not None and len(placement[0]) == len(types.shape_of(type_))
 
 

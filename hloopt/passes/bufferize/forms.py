@@ -135,7 +135,8 @@ def _expand(r: Bufferizer, op: tensor.ExpandShape) -> list[Value]:
 @_rewrites(tensor.CollapseShape)
 def _collapse(r: Bufferizer, op: tensor.CollapseShape) -> list[Value]:
     source = r[op.src]
-    if not types.is_static(source.type) or not layouts.may_collapse(source.type, op.reassociation):
+    is_known = types.DYNAMIC not in (*source.shape, *types.strides_and_offset(source.type)[0])
+    if not (is_known and layouts.may_collapse(source.type, op.reassociation)):
         source = contiguous(r.b, source)
     return [r.b.add(memref.CollapseShape.of(source, op.reassociation)).result]
 

@@ -6,6 +6,7 @@ from hloopt.core.types import DYNAMIC
 from hloopt.dialects import arith, memref
 from hloopt.dialects.common.shaped import Reassociation
 from hloopt.rewrite import Builder, Constant, Either, Is, Splat, constant_of, rule
+from hloopt.rewrite.patterns import has_foreign_attributes
 from hloopt.rules._casts import FORGETFUL, can_cast, cast_to, description, only_forgets
 from hloopt.rules._scalars import number
 from hloopt.rules._shaped import is_size_of, is_whole, known, known_size, may_be_whole
@@ -121,14 +122,13 @@ def two_memory_space_casts(b: Builder, x: Value) -> Value:
     return x if x.type is b.root.result.type else b.draft(b.root.copy_with([x])).result
 
 
-_READING = (memref.Load, memref.Prefetch, memref.GenericAtomicRMW, memref.Dealloc, memref.Copy)
-_DESCRIBING = (memref.ExtractStridedMetadata, memref.ExtractAlignedPointerAsIndex)
+_READING = (memref.GenericAtomicRMW, memref.Dealloc, memref.Copy)
 
 
 @rule(
     Either(
-        Is((*_READING, *_DESCRIBING), _FORGOTTEN, ...),
-        Is((memref.Store, memref.AtomicRMW, memref.Copy), "_", _FORGOTTEN, ...),
+        Is((*_READING, memref.ExtractAlignedPointerAsIndex), _FORGOTTEN, ...),
+        Is(memref.Copy, "_", _FORGOTTEN, ...),
         Is(
             memref.Dealloc,
             Is(memref.Cast, "x", when=lambda op: types.is_ranked(op.source.type), value="cast"),
@@ -141,6 +141,48 @@ def access_through_cast(b: Builder, x: Value, cast: Value) -> bool:
     """Reach past a cast that only forgets what the type knew."""
     b.root.set_arg(b.root.args.index(cast), x)
     return True
+
+
+_ACCESSES = frozenset(
+    {"load", "store", "prefetch", "atomic_rmw", "vector_load", "vector_store", "gather", "scatter"}
+    | {
+        "transfer_read",
+        "transfer_write",
+        "maskedload",
+        "maskedstore",
+        "expandload",
+        "compressstore",
+    }
+)
+
+
+def _accesses(op: Op) -> bool:
+    """By name, so that a program need not import a dialect that it does not use."""
+    dialect, _, name = op.name.partition(".")
+    is_access = dialect in ("affine", "memref", "vector") and name in _ACCESSES
+    holds_buffers = any(types.is_memref(value.element) for value in op.args)
+    return is_access and not (holds_buffers or has_foreign_attributes(op))
+
+
+def _keeps_addresses(cast: memref.Cast) -> bool:
+    """Whether the source's type says as much about where an element is."""
+    ends = cast.source.type, cast.result.type
+    if not all(map(types.is_ranked, ends)):
+        return False
+    return only_forgets(cast) or len(set(map(types.strides_and_offset, ends))) == 1
+
+
+@access_through_cast.also(Is(memref.Cast, "x", when=_keeps_addresses, op="op"))
+def _cast_for_accesses(b: Builder, x: Value, op: memref.Cast) -> bool:
+    """Only a single element may be reached past a cast that knows more sizes."""
+    scalar_only = not only_forgets(op)
+    users = {
+        user
+        for user in op.result.users
+        if _accesses(user) and not (scalar_only and "vector" in user.name)
+    }
+    op.result.replace_uses(x, users.__contains__)
+    return bool(users)
 
 
 @rule(

@@ -42,7 +42,7 @@ def _static(items: Sequence[Size]) -> Shape:
 
 @rule(
     Is(memref.ExtractStridedMetadata, "x", op="op"),
-    guarded=False,  # Fewer of its results are used.
+    guarded=False,  # Fewer of its results are used, or its operand moves up the graph.
     example=on_row(
         "index",
         f"%b, %o, %r, %s = memref.extract_strided_metadata %m : {ROW}"
@@ -55,6 +55,9 @@ def static_metadata(b: Builder, op: Op, x: Value) -> bool:
     for result, amount in zip(op.results[1:], (offset, *x.shape, *strides)):
         if amount != DYNAMIC and result.used and (constant := number(b, amount, types.index)):
             result.replace_uses(constant)
+    if not b.drafted and (cast := x.made_by(memref.Cast)) and types.is_ranked(cast.source.type):
+        op.set_arg(0, cast.source)  # Its type has no more to give.
+        return True
     return bool(b.drafted)
 
 

@@ -11,27 +11,11 @@ from hloopt.rules._examples import program
 from hloopt.rules._scalars import number
 from hloopt.rules._shaped import is_whole, known_size, may_be_whole
 from hloopt.rules._shaped_examples import MATRIX, ONE, from_matrix
-from hloopt.rules._static import made_static
+from hloopt.rules._static import made_static, sized_like
 
 _ANY_ROWS = "tensor<?x6xf32>"
 _FORGET_ROWS = f"%0 = tensor.cast %x : {MATRIX} to {_ANY_ROWS}"
 _SIZED = (tensor.Empty, tensor.Splat, tensor.Generate)
-
-
-def _sized_like(value: Value) -> Value | None:
-    """An earlier tensor or buffer of the same shape."""
-    op = value.op
-    if op is None:
-        return None
-    if isinstance(op, tensor.Cast | tensor.Bitcast):
-        return op.source
-    if isinstance(op, linalg.Relayout):
-        return op.dest
-    if op.name == "bufferization.alloc_tensor":
-        return getattr(op, "original", None)
-    if op.name == "scf.forall":
-        return op.args[value.index - len(op.results)]
-    return None if op.is_loop else op.destination(value)  # A loop may change what it carries.
 
 
 @rule(
@@ -43,7 +27,7 @@ def tensor_size(b: Builder, x: Value, position: Value, dim: int) -> Value | None
     """Take a size from the type, or from where the tensor got it."""
     if size := known_size(b, x, dim):
         return size
-    earlier = _sized_like(x)
+    earlier = sized_like(x)
     return earlier and b.make(tensor.Dim, earlier, position)
 
 
@@ -162,6 +146,13 @@ _RESIZING = (tensor.ExtractSlice, tensor.SliceInsertion, tensor.Pad)
 def static_tensor(b: Builder, op: Op) -> list[Value] | None:
     """Put into an op's types the sizes that are constants, or that a cast had hidden."""
     return made_static(b, op)
+
+
+@static_tensor.also(Is(tensor.Cast, "x", when=only_forgets, op="op"))
+def _cast_for_vector_reads(b: Builder, x: Value, op: Op) -> bool:
+    reads = {u for u in op.result.users if u.name == "vector.transfer_read" and not u.attributes}
+    op.result.replace_uses(x, reads.__contains__)
+    return bool(reads)
 
 
 _TAKING_SIZES = (tensor.ExtractSlice, tensor.ExpandShape, tensor.Pad, linalg.Structured)

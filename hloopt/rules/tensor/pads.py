@@ -45,11 +45,8 @@ def _padded(b: Builder, x: Value, low: Sequence[Size], high: Sequence[Size]) -> 
     """Draft the root, a pad, with another source and other edges."""
     root = b.root
     assert isinstance(root, tensor.Pad)
-    new = b.draft(tensor.Pad.of(x, low, high, root.block.last.args[0]))
-    new.block.last.remove()
+    new = b.draft(root.with_edges(x, low, high))
     new.set_regions([root.body.copy({})])
-    new.set_result_types(root.form.result_types)
-    new.update(nofold=root.nofold)
     return new if is_valid(b) else None
 
 
