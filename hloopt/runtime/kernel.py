@@ -133,7 +133,10 @@ class Kernel:
         return self
 
     def _with_last(self, arrays: Sequence[Array]) -> Kernel:
-        """The same code with its last arguments given. No one changes them while it lives."""
+        """The same code with its last arguments given, which the IR marks `hloopt.bound`.
+
+        No one changes or frees them while it lives, so a device may keep its own copies.
+        """
         kernel, others = shallow_copy(self), len(self.inputs) - len(arrays)
         kernel.inputs, kernel._expected = self.inputs[:others], self._expected[:others]
         kernel._bound = arrays
