@@ -252,7 +252,10 @@ class FunctionLowering:
 
     def _define(self, op: Op, news: Sequence[Held | Value]) -> None:
         for result, new in zip(op.results, news):
-            (self._new if isinstance(new, Value) else self.held)[result] = new
+            if isinstance(new, Value):
+                self._new[result] = new
+            else:
+                self.held[result] = new
 
     def _is_deferred(self, op: Op) -> bool:
         """Whether its one user stores it."""

@@ -98,8 +98,9 @@ def _ties(op: Op) -> Iterator[Tie]:
     if isinstance(op, linalg.Generic | linalg.Fill) and op.results:
         count = len(op.inputs)
         yield from ([(op, position)] for position in range(count))
-        yield from ([(op, count + result.index), result] for result in op.results)
-        by_loop = defaultdict(list)
+        for result in op.results:
+            yield [(op, count + result.index), result]
+        by_loop: dict[int, list[Use]] = defaultdict(list)
         for use, loop in _batched_uses(op) if isinstance(op, linalg.Generic) else ():
             by_loop[loop] += [use] * _is_batch(_value(use))
         yield from filter(None, by_loop.values())
@@ -118,7 +119,8 @@ def _ties(op: Op) -> Iterator[Tie]:
             yield [(op, 3 + i), (op.block.last, i), *pair]
     elif isinstance(op, scf.While):
         before, after = op.before.entry, op.after.entry
-        yield from ([(op, i), (after.last, i), value] for i, value in enumerate(before.args))
+        for i, value in enumerate(before.args):
+            yield [(op, i), (after.last, i), value]
         for i, pair in enumerate(zip(after.args, op.results)):
             yield [(before.last, 1 + i), *pair]
     elif isinstance(op, scf.If | scf.IndexSwitch):
@@ -201,7 +203,7 @@ class _Families:
         sizes, uses = op.loop_sizes(), list(_batched_uses(op))
         batches = [(use, loop) for use, loop in uses if _is_batch(_value(use))]
         for position, value in enumerate(op.args):
-            use = op, position
+            use: Use = op, position
             if use in self._uses and not _keeps_order(value) and use not in dict(batches):
                 yield self.family(use), -_TRANSPOSE * min(prod(sizes), prod(value.shape))
         if not batches or not all(map(is_regular, op.args)):
@@ -273,6 +275,8 @@ def _reindex(op: Op, position: int) -> None:
     elif isinstance(op, Reassociation):
         op.replace([reshaped(Builder.before(op), op.src, op.result.shape)])
     elif isinstance(op, tensor.ExtractSlice | tensor.InsertSlice) and position == 0:
-        window = map(_rotated, (op.mixed_offsets, op.mixed_sizes, op.mixed_strides))
-        new = op.windowed(op.args[: op.fixed_prefix], *window, [op.result.type])
+        offsets, sizes, strides = map(
+            _rotated, (op.mixed_offsets, op.mixed_sizes, op.mixed_strides)
+        )
+        new = op.windowed(op.args[: op.fixed_prefix], offsets, sizes, strides, [op.result.type])
         op.replace(Builder.before(op).add(new).results)

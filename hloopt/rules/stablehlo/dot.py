@@ -99,7 +99,8 @@ def transposes_of_split_dot(b: Builder, op: hlo.DotGeneral, order: Shape) -> Val
         return None
     if not all(isinstance(turn, hlo.Transpose) and turn.permutation == order for turn in turns):
         return None
-    later, found = b.root, []
+    later: Op | None = b.root
+    found: list[Any] = []
     while later is not None and len(found) < len(turns):
         found += [later] * (later in turns)
         later = later.following
