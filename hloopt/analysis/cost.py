@@ -113,7 +113,7 @@ def flops(op: Any) -> int:
     if dialect == "linalg" and hasattr(op, "loop_sizes"):
         return prod(max(0, size) for size in op.loop_sizes()) * sum(map(flops, op.block))
     if dialect == "xsmm" and name.endswith("gemm"):
-        return 2 * elements(op.a) * int(max(0, op.c.shape[1]))
+        return 2 * elements(op.a) * int(max(0, op.c.shape[-1]))
     if dialect in ("arith", "math", "complex") and op.name not in _CHANGES_WIDTH:
         is_arithmetic = op.args and op.results and types.kind_of(op.result.type) in ("f", "c")
         return elements(op.result) * (1 + (name == "fma")) if is_arithmetic else 0

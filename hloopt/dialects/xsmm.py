@@ -1,12 +1,14 @@
 """Microkernel calls, after libxsmm's. The operands' types give the sizes and strides."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 from hloopt.core import types
 from hloopt.core.codecs import FLAG, STRING
-from hloopt.core.fields import Operand, Operands, Prop
+from hloopt.core.fields import Body, Operand, Operands, Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import READS, WRITES, Op, Value
+from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.dialects.common.layouts import is_strided
 from hloopt.errors import did_you_mean
 from hloopt.targets.microkernels import GEMM_KERNELS, GemmKernel, kernel_for
@@ -43,6 +45,8 @@ class Product(Microkernel):
     If the kernel for its types has a depth d over 1, each row of b holds d rows of the matrix,
     interleaved, and the rows of a are contiguous too.
 
+    The rows of a and c may be two dimensions, as the pixels of a small image are.
+
     With `prefetch`, the last operand is a matrix to bring into the cache meanwhile. Nothing is
     read from it, so it may reach past the end of its buffer.
     """
@@ -53,12 +57,17 @@ class Product(Microkernel):
     others = Operands()
     beta_0 = Prop(FLAG, False, elide=True)
     prefetch = Prop(FLAG, False, elide=True)
-    batch_rank = 1
+    batch_ranks: ClassVar[tuple[int, ...]] = (1, 2)
     takes_bias = False
 
     @property
+    def extras(self) -> tuple[Value, ...]:
+        """The operands of its epilogue."""
+        return tuple(self.others[: len(self.others) - self.prefetch])
+
+    @property
     def bias(self) -> Value | None:
-        return self.others[0] if len(self.others) > self.prefetch else None
+        return self.extras[0] if self.takes_bias and self.extras else None
 
     @property
     def upcoming(self) -> Value | None:
@@ -79,13 +88,15 @@ class Product(Microkernel):
 
     def check(self) -> None:
         super().check()
-        rank, depth = 2 + self.batch_rank, self.kernel.depth
-        if not 0 <= len(self.others) - self.prefetch <= self.takes_bias:
+        lead, depth = self.b.rank - 2, self.kernel.depth
+        most = len(self.block.args) - 1 if self.regions else self.takes_bias
+        if not 0 <= len(self.others) - self.prefetch <= most:
             raise self.error(f"cannot take {len(self.args)} operands with these properties")
-        if (self.a.rank, self.b.rank, self.c.rank) != (rank, rank, 2):
-            raise self.error(f"multiplies operands of rank {rank} into a matrix")
-        (*batch, m, k), n = self.a.shape, self.c.shape[1]
-        if k % depth or self.b.shape != (*batch, k // depth, n * depth) or self.c.shape != (m, n):
+        ranks = lead in self.batch_ranks and self.c.rank in (2, 3)
+        if not ranks or self.a.rank != lead + self.c.rank:
+            raise self.error(f"multiplies operands of rank {2 + self.batch_ranks[0]} into a matrix")
+        batch, (*m, k), n = self.a.shape[:lead], self.a.shape[lead:], self.c.shape[-1]
+        if k % depth or self.b.shape != (*batch, k // depth, n * depth) or self.c.shape != (*m, n):
             raise self.error("has operands whose sizes do not agree")
         if self.bias is not None and (self.bias.shape, self.bias.element) != ((n,), self.c.element):
             raise self.error("needs a bias as long as a row, and of its type")
@@ -99,11 +110,11 @@ class Product(Microkernel):
 
 class Gemm(Product):
     name = "xsmm.gemm"
-    batch_rank = 0
+    batch_ranks = (0,)
 
 
 class Brgemm(Product):
-    """The products of a batch of pairs are summed."""
+    """The products of a batch of pairs are summed. The batch may be two dimensions."""
 
     name = "xsmm.brgemm"
 
@@ -114,6 +125,46 @@ class FusedBrgemm(Product):
     name = "xsmm.fused_brgemm"
     relu = Prop(FLAG, False, elide=True)
     takes_bias = True
+
+
+class Yield(Op):
+    name = "xsmm.yield"
+    value = Operand()
+    result_count = 0
+    terminator = True
+
+    def check_context(self, symbols: Mapping[str, Op]) -> None:
+        if not isinstance(self.enclosing, MappedBrgemm):
+            raise self.error(f"must be directly in an '{MappedBrgemm.name}'")
+
+
+class MappedBrgemm(Product):
+    """A brgemm that stores a function of each sum. The body gets the sum, and an element of each
+    other operand. Those have the shape of c, and a stride of 0 where they repeat."""
+
+    name = "xsmm.mapped_brgemm"
+    body = Body()
+    ends_with = (Yield,)
+
+    def check(self) -> None:
+        if len(list(self.body)) != 1 or not isinstance(self.block.last, Yield):
+            raise self.error(f"needs one block that ends in '{Yield.name}'")
+        super().check()
+        elements = [value.element for value in (self.c, *self.extras)]
+        scalars = [value.type for value in (*self.block.args, *self.block.last.args)]
+        if scalars != [*elements, self.c.element]:
+            raise self.error("needs a body from a sum and its operands' elements to a result")
+        for value in self.extras:
+            if value.shape != self.c.shape or types.strides_and_offset(value.type)[0][-1] > 1:
+                raise self.error("needs operands shaped like its result, of last stride 0 or 1")
+        if not all(map(works_on_lanes, self.block.contents()[:-1])):
+            raise self.error("can hold only elementwise arithmetic on scalars that cannot fail")
+
+
+def works_on_lanes(op: Op) -> bool:
+    """Whether a scalar op can run on each lane of a vector, even a lane that holds nothing."""
+    scalars = all(not v.shape and types.kind_of(v.type) in "bif" for v in (*op.args, *op.results))
+    return scalars and (op.is_constant or (isinstance(op, Elementwise) and not op.may_trap))
 
 
 class Pointwise(Microkernel):

@@ -1,6 +1,7 @@
 """The elementwise op after a reduction, which can be applied while the totals are in registers.
 
-A GPU's thread runs any such op. A CPU's microkernel takes only a bias and a ReLU.
+A GPU's thread runs any such op. A CPU's microkernel takes a short one, such as a bias, a
+residual and a clamp.
 """
 
 from collections.abc import Container
@@ -9,19 +10,26 @@ from typing import NamedTuple
 
 from hloopt.analysis.aliases import base_of, fill_before
 from hloopt.analysis.contraction import Contraction
+from hloopt.analysis.cost import body_instructions
 from hloopt.analysis.loops import covers
 from hloopt.analysis.strides import address, is_regular
-from hloopt.core import affine
+from hloopt.core import affine, types
 from hloopt.core.affine import Expr
 from hloopt.core.nodes import READS, WRITES, Op, Value
-from hloopt.dialects import arith, linalg, memref
+from hloopt.dialects import arith, linalg, memref, xsmm
+
+_MOST_INSTRUCTIONS = 20
+"""A microkernel repeats its epilogue for every register. A longer one, such as a GELU, takes as
+long in a loop of its own over the tile, and compiles far sooner there."""
 
 
 class Epilogue(NamedTuple):
     op: linalg.Structured
-    relu: bool
+    total: int
+    read: list[int]
+    """The positions of the sums among its operands, and of the others that it reads."""
     places: list[tuple[Value, Expr]]
-    """Its output, and any bias, with their addresses in the contraction's loops."""
+    """Its output, and then those others, with their addresses in the producer's loops."""
 
 
 def pointwise_consumer(producer: linalg.Structured) -> tuple[linalg.Structured, list[Expr]] | None:
@@ -61,28 +69,46 @@ def is_temporary(buffer: Value, ops: Container[Op | None]) -> bool:
     return buffer.made_by(memref.Alloc) is not None and all(user in ops for user in users)
 
 
-def epilogue_of(c: Contraction) -> Epilogue | None:
-    """What follows a product, if a microkernel can apply it."""
-    if (consumer := pointwise_consumer(c.op)) is None:
+def epilogue_of(producer: linalg.Structured, n: int) -> Epilogue | None:
+    """What follows a sum, if a microkernel whose lanes run along the loop `n` can apply it."""
+    if (consumer := pointwise_consumer(producer)) is None:
         return None
-    (op, loops), product = consumer, c.op.args[-1]
+    (op, loops), product = consumer, producer.args[-1]
     if len(op.outputs) != 1 or op.args.count(product) != 1 or product is op.args[-1]:
         return None
-    total, result = op.block.args[op.args.index(product)], op.block.last.args[0]
-    value = relu_operand(result) or result
-    bias = addend(value, total)
-    if not is_temporary(product, [fill_before(c.op, product), c.op, op]):
+    if op.args[-1].element is not product.element or not _is_light(op):
         return None
-    if value is not total and bias not in range(len(op.inputs)):
+    if not is_temporary(product, [fill_before(producer, product), producer, op]):
         return None
+    total = op.args.index(product)
+    read = [i for i, scalar in enumerate(op.block.args) if scalar.used and i != total]
     places = [
         (op.args[i], address(op.args[i], op.indexing_maps[i].results).substitute(loops))
-        for i in (-1, bias)
-        if i is not None
+        for i in (-1, *read)
     ]
-    in_rows = all(place.is_linear and place.coefficient(c.n) == 1 for _, place in places)
-    by_row = any(place.coefficient(loop) for _, place in places[1:] for loop in c.m)
-    return Epilogue(op, value is not result, places) if in_rows and not by_row else None
+    for value, place in places:
+        loadable = types.is_memref(value.type) and types.bit_width(value.type) >= 8
+        if not (loadable and place.is_linear and place.coefficient(n) in (0, 1)):
+            return None
+    return Epilogue(op, total, read, places) if places[0][1].coefficient(n) else None
+
+
+def _is_light(op: linalg.Structured) -> bool:
+    inner = op.block.contents()[:-1]
+    return all(map(xsmm.works_on_lanes, inner)) and body_instructions(op) <= _MOST_INSTRUCTIONS
+
+
+def bias_and_relu(epilogue: Epilogue, c: Contraction) -> bool | None:
+    """If it at most adds one row to all and then takes a ReLU, whether it takes that."""
+    block = epilogue.op.block
+    total, result = block.args[epilogue.total], block.last.args[0]
+    value = relu_operand(result) or result
+    if epilogue.read != ([] if value is total else [addend(value, total)]):
+        return None
+    for _, place in epilogue.places[1:]:
+        if place.coefficient(c.n) != 1 or any(map(place.coefficient, c.m)):
+            return None
+    return value is not result
 
 
 def is_plus_zero(value: Value) -> bool:

@@ -1,5 +1,6 @@
 """A product as blocks of C that stay in registers."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from math import ceil, gcd, prod
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from hloopt.core.nodes import Value
 from hloopt.dialects import arith, memref, vector, xsmm
 from hloopt.emit import Builder, Index, Term
 from hloopt.emit.sums import partial_sums, summing_loop
+from hloopt.library.microkernels.epilogues import on_vectors
 from hloopt.library.microkernels.spans import ColumnSpan, spans_of
 from hloopt.library.microkernels.steps import STEPS
 from hloopt.targets.register_blocks import block_height, block_width, lanes_of
@@ -22,7 +24,7 @@ once, each of at least so many bytes, than from one. Prefetch instructions only 
 
 
 def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
-    (rows, columns), lanes = op.c.shape, lanes_of(target, op.c.element)
+    rows, columns, lanes = prod(op.c.shape[:-1]), op.c.shape[-1], lanes_of(target, op.c.element)
     width = block_width(target, op.c.element, rows)
     whole = columns - columns % width
     for first, end, step in ((0, whole, width), (whole, columns, columns - whole)):
@@ -38,7 +40,16 @@ def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
                 if top < bottom:
                     with b.loop(top, bottom, size) as block:
                         own = [b.offset([(block.index, 1)], i) for i in range(size)]
-                        _Block(b, op, target, own, spans).emit()
+                        places = [_spread(b, row, op.c.shape[:-1]) for row in own]
+                        _Block(b, op, target, block.index, places, spans).emit()
+
+
+def _spread(b: Builder, count: Index, sizes: Sequence[int]) -> list[Value]:
+    """A position among all the elements of these sizes, as an index. There are at most two."""
+    if len(sizes) < 2:
+        return [b.index(count)] * len(sizes)
+    whole, size = b.index(count), b.index(sizes[1])
+    return [b(arith.DivUI, whole, size), b(arith.RemUI, whole, size)]
 
 
 def _block_depth(depth: int, terms: int) -> int:
@@ -53,20 +64,46 @@ class _Block(NamedTuple):
     b: Builder
     op: xsmm.Product
     target: Target
-    rows: list[Index]
+    top: Index
+    rows: list[list[Value]]
+    """The index of each row."""
     spans: list[ColumnSpan]
 
     def emit(self) -> None:
         b, op = self.b, self.op
         cells = [(row, span) for row in self.rows for span in self.spans]
         zeros = [b.constant(0, types.vector([span.width], op.c.element)) for _, span in cells]
-        initial = zeros if op.beta_0 else [span.load(b, op.c, row) for row, span in cells]
+        initial = zeros if op.beta_0 else [span.load(b, op.c, *row) for row, span in cells]
         totals = self._sum(initial)
+        if isinstance(op, xsmm.MappedBrgemm):
+            totals = self._mapped(op, cells, totals)
         relu = isinstance(op, xsmm.FusedBrgemm) and op.relu
         biases = {span: span.load(b, op.bias) for span in self.spans} if op.bias else {}
         for (row, span), value in zip(cells, totals):
             total = Term(b, value) + biases[span] if biases else Term(b, value)
-            span.store(b, (total.max(0) if relu else total).value, op.c, row)
+            span.store(b, (total.max(0) if relu else total).value, op.c, *row)
+
+    def _mapped(
+        self,
+        op: xsmm.MappedBrgemm,
+        cells: list[tuple[list[Value], ColumnSpan]],
+        totals: list[Value],
+    ) -> list[Value]:
+        b, loaded, results = self.b, dict[object, Value](), []
+        for (row, span), total in zip(cells, totals):
+            arguments = [total]
+            for extra in op.extras:
+                *strides, last = types.strides_and_offset(extra.type)[0]
+                index = [at if stride else b.index(0) for at, stride in zip(row, strides)]
+                if (key := (extra, *index, last and span)) not in loaded:
+                    loaded[key] = (
+                        span.load(b, extra, *index)
+                        if last
+                        else b(memref.Load, extra, [*index, b.index(0)])
+                    )
+                arguments.append(loaded[key])
+            results.append(on_vectors(b, op.block, arguments, span.width))
+        return results
 
     def _sum(self, initial: list[Value]) -> list[Value]:
         """Floats are added in blocks: of several matrices of a batch, or of parts of k."""
@@ -79,18 +116,18 @@ class _Block(NamedTuple):
         size = _block_depth(depth, _TERMS // streams) if is_long else depth
         whole = depth - depth % size
         with summing_loop(b, count, matrices, adds, initial) as batch:
+            matrix = _spread(b, batch.index, lead)
             # The last block has a loop of its own, since LLVM unrolls only constant counts.
             for first, end, length in ((0, whole, size), (whole, depth, depth - whole)):
                 if first == end:
                     continue
                 with b.loop(first, end, length, batch.carried) as block:
-                    index = [batch.index] * len(lead) + [block.index]
+                    index = [*matrix, block.index]
                     with partial_sums(b, adds, block) if size < depth else nullcontext():
                         block.carried = self._steps(index, length, block.carried)
                 batch.carried = block.carried
             for k in range(streams * depth, streams * depth + left):
-                place = [*map(b.index, (*[batch.index] * len(lead), k))]
-                batch.carried = self._step(place, batch.carried)
+                batch.carried = self._step([*matrix, b.index(k)], batch.carried)
         return batch.carried
 
     @property
@@ -101,7 +138,7 @@ class _Block(NamedTuple):
             types.strides_and_offset(self.op.b.type)[0],
         )
         size = depth * columns * types.byte_width(self.op.b.type)
-        is_one_run = strides[-2] == columns and self.op.c.shape[0] <= _THIN
+        is_one_run = strides[-2] == columns and prod(self.op.c.shape[:-1]) <= _THIN
         return min(_STREAMS, max(1, size // _SHORTEST_STREAM)) if is_one_run else 1
 
     def _steps(self, index: list[Index], length: int, totals: list[Value]) -> list[Value]:
@@ -126,7 +163,7 @@ class _Block(NamedTuple):
         right = [span.grouped(b, kernel.depth).load(b, self.op.b, *index) for span in self.spans]
         column = b.index(b.offset([(k, kernel.depth)]))
         for row in self.rows:
-            for x, y in zip(self._repeated([*batch, b.index(row), column], right), right):
+            for x, y in zip(self._repeated([*batch, *row, column], right), right):
                 new.append(multiply_add(Term(b, x), Term(b, y), Term(b, next(old))).value)
         return new
 
@@ -142,7 +179,7 @@ class _Block(NamedTuple):
 
     def _prefetch(self, matrix: Value, k: Index) -> None:
         """Each block takes a share of the rows, and asks for each line in turn."""
-        b, (depth, columns), total = self.b, matrix.shape, self.op.c.shape[0]
+        b, (depth, columns), total = self.b, matrix.shape, prod(self.op.c.shape[:-1])
         per_line = self.target.caches.line // types.byte_width(matrix.type)
         lines = 1 << (ceil(columns / per_line) - 1).bit_length()
         steps = max(lines, 1 << (total // len(self.rows)).bit_length() - 1)
@@ -150,7 +187,7 @@ class _Block(NamedTuple):
         row = top * depth // total + step // steps
         # By its last element: a line that straddles two panels came with the earlier one.
         column = (step // (steps // lines) % lines + 1) * per_line - 1
-        index = [b.index(b.evaluate(expr, [self.rows[0], k])) for expr in (row, column)]
+        index = [b.index(b.evaluate(expr, [self.top, k])) for expr in (row, column)]
         b.add(
             memref.Prefetch.build(
                 matrix, index, is_write=False, locality_hint=2, is_data_cache=True

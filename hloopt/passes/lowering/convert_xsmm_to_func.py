@@ -6,12 +6,14 @@
 """libxsmm is column-major, so each product is asked for as `C' = B' A'`. It keeps the kernels
 that it has generated, and finds one again by a hash, so every call begins with a dispatch."""
 
+from hloopt.analysis.aliases import base_of
 from hloopt.core import types
+from hloopt.core.affine import Map
 from hloopt.core.nodes import Value
 from hloopt.core.types import i32, i64
-from hloopt.dialects import cf, llvm, memref, xsmm
+from hloopt.dialects import cf, linalg, llvm, memref, xsmm
 from hloopt.dialects.builtin import Module
-from hloopt.emit import Builder, Term
+from hloopt.emit import Builder, Index, Term
 from hloopt.emit.c_calls import CCalls
 from hloopt.emit.views import restrided
 
@@ -22,8 +24,12 @@ _INT32 = range(1 << 31)
 
 def run(module: Module) -> bool:
     changed, foreign = False, CCalls(module)
+    for product in filter(_suits, module.find(xsmm.Product)):
+        changed |= _split_rows(product)
+    for product in filter(_suits, module.find(xsmm.Product)):
+        changed |= _split_batch(product)
     for op in module.find(xsmm.Microkernel):
-        if isinstance(op, xsmm.Product) and op.a.element is not op.c.element:
+        if isinstance(op, xsmm.Product) and not _suits(op):
             continue
         b = foreign.move_before(op)
         changed |= isinstance(op, xsmm.Product) and _reorient(b, op)
@@ -31,6 +37,46 @@ def run(module: Module) -> bool:
             op.remove()
             changed = True
     return changed
+
+
+def _suits(op: xsmm.Product) -> bool:
+    """libxsmm takes one type. It stores the sums in c, so an epilogue must not read c."""
+    return op.a.element is op.c.element and base_of(op.c) not in map(base_of, op.extras)
+
+
+def _without(b: Builder, value: Value, dim: int, index: Index) -> Value:
+    sizes, strides = [*value.shape], [*types.strides_and_offset(value.type)[0]]
+    del sizes[dim]
+    return restrided(b, value, [(index, strides.pop(dim))], 0, sizes, strides)
+
+
+def _split_rows(op: xsmm.Product) -> bool:
+    """libxsmm takes one dimension of rows."""
+    if op.c.rank == 2:
+        return False
+    b, mapped = Builder.before(op), len(op.extras) if op.regions else 0
+    with b.loop(0, op.c.shape[0]) as loop:
+        for position in (0, *range(2, 3 + mapped)):
+            op.set_arg(position, _without(b, op.args[position], -3, loop.index))
+        b.add(op.copy({}))
+    op.remove()
+    return True
+
+
+def _split_batch(op: xsmm.Product) -> bool:
+    """And one of pairs. The op keeps the last step of the other, and its epilogue."""
+    if op.b.rank < 4:
+        return False
+    b, last = Builder.before(op), op.b.shape[0] - 1
+    for start, stop in ((0, min(1, last)), (1, last)):
+        if start < stop:
+            with b.loop(start, stop) as loop:
+                factors = [_without(b, factor, 0, loop.index) for factor in (op.a, op.b)]
+                b.add(xsmm.Brgemm.build(*factors, op.c, (), beta_0=op.beta_0))
+            op.update(beta_0=False)
+    for position in (0, 1):
+        op.set_arg(position, _without(b, op.args[position], 0, last))
+    return True
 
 
 def _leading(value: Value, transposed: bool = False) -> int | None:
@@ -80,7 +126,20 @@ def _multiply(f: CCalls, op: xsmm.Product) -> bool:
             b.add(xsmm.Binary.build(op.c, rows, op.c, kind="add"))
         if op.relu:
             b.add(xsmm.Unary.build(op.c, op.c, kind="relu"))
+    elif isinstance(op, xsmm.MappedBrgemm):
+        _map_afterwards(b, op)
     return True
+
+
+def _map_afterwards(b: Builder, op: xsmm.MappedBrgemm) -> None:
+    (body,) = op.body.take_blocks()
+    total, *elements = body.args
+    body.set_args([*elements, total])
+    end = body.last
+    body.append(linalg.Yield.build(end.args))
+    end.remove()
+    maps = [Map.identity(2)] * len(body.args)
+    b.add(linalg.Generic.of(op.extras, [op.c], maps, ["parallel"] * 2, body))
 
 
 def _call(

@@ -3,8 +3,8 @@
 # stage = "memref"
 # accepts = "buffer"
 # ///
-"""Only strides matter: of a contraction's loops, four go to the microkernel and the rest go
-around it. So any dot, and any convolution, is the same case."""
+"""Only strides matter: of a contraction's loops, up to six go to the microkernel and the rest
+go around it. So any dot, and any convolution, is the same case."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,14 +16,17 @@ from hloopt.analysis.loops import Space
 from hloopt.analysis.strides import address, is_regular
 from hloopt.core import types
 from hloopt.core.affine import Expr
-from hloopt.core.nodes import Value
+from hloopt.core.nodes import Block, Region, Value
 from hloopt.dialects import linalg, xsmm
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
 from hloopt.emit.views import restrided
-from hloopt.schedule.epilogues import Epilogue, epilogue_of, is_plus_zero
+from hloopt.schedule.epilogues import Epilogue, bias_and_relu, epilogue_of, is_plus_zero
 
 _SMALLEST_TRANSPOSE = 4
+_SHORT_ROWS, _LONG_SUM = 24, 64
+"""So few rows leave register blocks low. Those of a second loop fill them up, if the sum is long
+enough to pay for finding each row."""
 
 Place = tuple[Value, Expr]
 """A buffer, and the address in it of each point of the loops."""
@@ -88,16 +91,17 @@ def _multiply(c: Contraction, group: int) -> bool:
         return False
     # One call must do the whole sum for it to start from zero, or to end in an epilogue.
     depths = [[n for n, reduces in zip(s.sizes, s.reductions) if reduces] for s in spaces]
-    at_once = all(len(depth) <= 2 and prod(depth) * group == c.count(c.k) for depth in depths)
+    at_once = all(len(depth) <= 3 and prod(depth) * group == c.count(c.k) for depth in depths)
     at_once &= group == 1 or all(_depth_loop(space, group) is not None for space in spaces)
     fill = fill_before(op, op.args[-1]) if at_once else None
     zeroing = fill if fill and is_plus_zero(fill.inputs[0]) else None
-    if epilogue := epilogue_of(c) if zeroing else None:
+    if epilogue := epilogue_of(op, c.n) if zeroing else None:
         places[2:] = epilogue.places
         spaces = _spaces(op, places, group)
     b = Builder.before(epilogue.op if epilogue else op)
+    relu = bias_and_relu(epilogue, c) if epilogue else None
     for space in spaces:
-        _call(b, space, places, group, zeroing is not None, epilogue)
+        _call(b, space, places, group, zeroing is not None, epilogue, relu)
     for done in filter(None, (op, zeroing, epilogue and epilogue.op)):
         done.remove()
     return True
@@ -110,23 +114,47 @@ def _call(
     group: int,
     beta_0: bool,
     epilogue: Epilogue | None,
+    relu: bool | None,
 ) -> None:
-    left, right, total, *bias = space.exprs
+    """`relu` is None unless the epilogue is at most a bias and a ReLU."""
+    left, right, total, *extras = space.exprs
+    bias = extras if relu is not None else []
     longest_first = sorted(range(len(space.sizes)), key=lambda loop: -space.sizes[loop])
     parallel = [loop for loop in longest_first if not space.reductions[loop]]
     steps = {i: [expr.coefficient(i) for expr in (left, right, total)] for i in parallel}
     columns = [i for i in parallel if steps[i] == [0, group, 1]]
     rows = [i for i in parallel if not any(expr.coefficient(i) for expr in (right, *bias))]
-    n, m = next(iter(columns), None), next(iter(rows), None)
-    k = _depth_loop(space, group)
-    batch = next((loop for loop in longest_first if space.reductions[loop] and loop != k), None)
-    lead = [batch] if batch is not None or epilogue else []
-    with _views(b, space, places, [[*lead, m, k], [*lead, k, n], [m, n], [n]]) as views:
+    n, m, k = next(iter(columns), None), _row_loops(space, rows), _depth_loop(space, group)
+    batch = sorted([loop for loop in longest_first if space.reductions[loop] and loop != k][:2])
+    lead: Layout = batch or [None] * bool(epilogue)
+    layouts = [[*lead, *m, k], [*lead, k, n], [*m, n], *[[n] if bias else [*m, n]] * len(extras)]
+    with _views(b, space, places, layouts) as views:
         views[:2] = [_ungrouped(b, view, group) for view in views[:2]]
-        if epilogue:
-            b.add(xsmm.FusedBrgemm.build(*views[:3], views[3:], beta_0=beta_0, relu=epilogue.relu))
-        else:
+        if epilogue is None:
             b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views, (), beta_0=beta_0))
+        elif relu is None:
+            body = [Region(_body(b, epilogue))]
+            b.add(xsmm.MappedBrgemm.build(*views[:3], views[3:], regions=body, beta_0=beta_0))
+        else:
+            b.add(xsmm.FusedBrgemm.build(*views[:3], views[3:], beta_0=beta_0, relu=relu))
+
+
+def _row_loops(space: Space, rows: list[int]) -> Layout:
+    depth = prod(size for size, reduces in zip(space.sizes, space.reductions) if reduces)
+    if len(rows) > 1 and space.sizes[rows[0]] < _SHORT_ROWS and depth >= _LONG_SUM:
+        return sorted(rows, key=lambda loop: abs(space.exprs[2].coefficient(loop)))[1::-1]
+    return rows[:1] or [None]
+
+
+def _body(b: Builder, epilogue: Epilogue) -> Block:
+    old = epilogue.op.block
+    scalars = [old.args[position] for position in (epilogue.total, *epilogue.read)]
+    with b.inside(Block(scalar.type for scalar in scalars)) as body:
+        mapping: dict[Value, Value] = dict(zip(scalars, body.args))
+        for op in old.contents()[:-1]:
+            body.append(op.copy(mapping))
+        b.add(xsmm.Yield.build(*(mapping.get(value, value) for value in old.last.args)))
+    return body
 
 
 def _depth_loop(space: Space, group: int) -> int | None:

@@ -26,7 +26,8 @@ _FEWEST_ROWS, _MOST_ROWS = 48, 512
 def run(module: Module) -> bool:
     changed = False
     for op in module.find(xsmm.Product):
-        worthwhile = _FEWEST_ROWS <= op.c.shape[0] <= _MOST_ROWS and prod(op.b.shape[:-2]) == 1
+        worthwhile = _FEWEST_ROWS <= prod(op.c.shape[:-1]) <= _MOST_ROWS
+        worthwhile &= prod(op.b.shape[:-2]) == 1
         hinted = op.prefetch or isinstance(op.preceding, xsmm.Prefetch)
         if worthwhile and not hinted and (panel := _source(op, module)):
             b, strides = Builder.before(op), types.strides_and_offset(panel.type)[0]

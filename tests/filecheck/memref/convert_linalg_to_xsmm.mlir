@@ -9,9 +9,10 @@ func.func @gemm(%a: tensor<8x4xf32>, %b: tensor<4x16xf32>) -> tensor<8x16xf32> {
 }
 
 // A row of the window and the features are contiguous, so they are one k of 3 * 8.
+// The image is small, so both of its axes are the product's rows.
 // CHECK-LABEL: @convolution
-// CHECK:         scf.for
-// CHECK:           "xsmm.brgemm"{{.*}} : (memref<3x6x24xf32, strided<[64, {{[0-9]+}}, 1]
+// CHECK-NOT:     scf.for
+// CHECK:         "xsmm.brgemm"{{.*}} : (memref<3x6x6x24xf32, strided<[64, 64, 8, 1]
 func.func @convolution(%x: tensor<1x8x8x8xf32>, %k: tensor<3x3x8x16xf32>) -> tensor<1x6x6x16xf32> {
   %0 = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x8x8x8xf32>, tensor<3x3x8x16xf32>) -> tensor<1x6x6x16xf32>
   return %0 : tensor<1x6x6x16xf32>
@@ -34,4 +35,18 @@ func.func @bias_and_relu(%x: tensor<8x4xf32>, %w: tensor<4x16xf32>, %bias: tenso
 func.func @accumulates(%a: memref<8x4xf32>, %b: memref<4x16xf32>, %c: memref<8x16xf32>) {
   linalg.matmul ins(%a, %b : memref<8x4xf32>, memref<4x16xf32>) outs(%c : memref<8x16xf32>)
   return
+}
+
+// CHECK-LABEL: @residual_and_clamp
+// CHECK:         "xsmm.mapped_brgemm"(%{{.*}}, %{{.*}}, %arg3, %arg2) <{beta_0}>
+// CHECK:           arith.addf
+// CHECK-NEXT:      arith.minimumf
+// CHECK-NEXT:      "xsmm.yield"
+// CHECK-NOT:     linalg.
+func.func @residual_and_clamp(%x: tensor<8x4xf32>, %w: tensor<4x16xf32>, %skip: tensor<8x16xf32>) -> tensor<8x16xf32> {
+  %six = stablehlo.constant dense<6.0> : tensor<8x16xf32>
+  %0 = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<8x4xf32>, tensor<4x16xf32>) -> tensor<8x16xf32>
+  %1 = stablehlo.add %0, %skip : tensor<8x16xf32>
+  %2 = stablehlo.minimum %1, %six : tensor<8x16xf32>
+  return %2 : tensor<8x16xf32>
 }
