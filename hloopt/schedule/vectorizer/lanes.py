@@ -18,6 +18,8 @@ from hloopt.schedule.vectorizer.body import LoopBody, Place
 from hloopt.schedule.vectorizer.plan import WIDEST_STRIDE, VectorPlan, slope
 
 _I32 = 1 << 31
+_FAR = 4
+"""In vectors."""
 
 
 class Lanes:
@@ -129,9 +131,29 @@ class Lanes:
         if not condition.shape:
             return b.choose(condition, lambda: arm(then), lambda: arm(otherwise))
         outer, self._speculating = self._speculating, True
-        chosen = zip(arm(then, condition), arm(otherwise, (~Term(b, condition)).value))
+
+        def masked(block: Block, mask: Value) -> Sequence[Value]:
+            if not self._is_mostly_idle(block):
+                return arm(block, mask)
+            idle = [b.constant(0, self.vector_of(result.type)) for result in op.results]
+            wanted = b(vector.Reduction, mask, kind="or")
+            return b.choose(wanted, lambda: arm(block, mask), lambda: idle)
+
+        chosen = zip(masked(then, condition), masked(otherwise, (~Term(b, condition)).value))
         self._speculating = outer
         return [b(arith.Select, condition, *pair) for pair in chosen]
+
+    def _is_mostly_idle(self, arm: Block) -> bool:
+        """Whether whole vectors of its loads would lie outside their buffer, as in one piece of a
+        concatenation. On a page that is not mapped, even a masked load takes hundreds of cycles."""
+        for op in arm:
+            if isinstance(op, memref.Load):
+                buffer, offset = self.body.loads[op.result]
+                if self._slope(offset) == 1 and not offset.symbols():
+                    low, high = offset.bounds(self.body.sizes)
+                    if max(-low, high - self._flat[buffer].shape[0]) >= _FAR * self.width:
+                        return True
+        return False
 
     # Indices
 
