@@ -28,3 +28,15 @@ def test_rows_are_summed_sliced_and_joined(size, element):
     vectors = hloopt.optimize(text, "--target=avx2", "--default-pass-pipeline")
     lanes = {"f32": 8, "i8": 16, "f64": 4}[element]
     assert re.search(rf"vector.store .*vector<{lanes * size}x{element}>", vectors)
+
+
+def test_long_pieces_of_a_row_are_joined():
+    """Whole vectors lie in one piece, and skip the other."""
+    assert_matches_interpreter(
+        """func.func @main(%x: tensor<3x101xf32>, %y: tensor<3x70xf32>) -> tensor<3x171xf32> {
+          %0 = stablehlo.concatenate %x, %y, dim = 1
+            : (tensor<3x101xf32>, tensor<3x70xf32>) -> tensor<3x171xf32>
+          %1 = stablehlo.multiply %0, %0 : tensor<3x171xf32>
+          return %1 : tensor<3x171xf32>
+        }"""
+    )

@@ -18,16 +18,31 @@ from hloopt.dialects.common.shaped import Reassociation
 def window_read_by(insert: tensor.SliceInsertion) -> tensor.ExtractSlice | None:
     """The slice of the same window that the inserted tensor was computed in, if it was."""
     value, serial = insert.source, isinstance(insert, tensor.InsertSlice)
-    while not (serial and value.only_user is None):
+    branch: Op | None = None
+    while not serial or value.only_user is not None or _only_in(branch, value):
         if (part := value.made_by(tensor.ExtractSlice)) is not None:
             same = part.source is insert.dest and value.type is insert.source.type
             # An insertion that runs more often than the slice is taken must keep the whole.
             beside = not serial or part.parent is insert.parent
             return part if same and beside and _window(part) == _window(insert) else None
-        if value.op is None or (earlier := value.op.destination(value)) is None:
+        if value.op is None:
+            break
+        branch = value.op if serial and value.op.is_branch else None
+        if (earlier := _passed_on(value) if branch else value.op.destination(value)) is None:
             break
         value = earlier
     return None
+
+
+def _passed_on(result: Value) -> Value | None:
+    """The tensor from before a branch that one of its regions gives unchanged."""
+    return next((value for value in earlier_versions(result) if value.home is result.home), None)
+
+
+def _only_in(branch: Op | None, value: Value) -> bool:
+    if branch is None:
+        return False
+    return set(value.users) <= set(branch.descendants())
 
 
 def _window(op: tensor.ExtractSlice | tensor.SliceInsertion) -> object:
