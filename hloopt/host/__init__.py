@@ -96,10 +96,7 @@ def perform(
         return
     from hloopt.host import lapack
 
-    try:
-        lapack.compute(call.target, facts_of(call), operands, results)
-    except ImportError as error:
-        raise HostCallError(f"needs SciPy's LAPACK: {error}", "pip install scipy") from None
+    lapack.compute(call.target, facts_of(call), operands, results)
 
 
 def _call_back(

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from hloopt.host import HostCallError
+
 _name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
 )
@@ -32,10 +34,23 @@ def scratch(size: int, dtype: DTypeLike) -> NDArray[Any]:
     return np.empty((1, max(size, 1)), dtype)
 
 
-def call_each(name: str, members: NDArray[np.intp], *arguments: Argument) -> None:
+class Calls(NamedTuple):
+    """One routine's calls, which can be made again."""
+
+    routine: Callable[..., None]
+    addresses: list[list[int]]
+    arrays: list[NDArray[Any]]
+    """They must outlive the addresses."""
+
+    def make(self) -> None:
+        for row in self.addresses:
+            self.routine(*row)
+
+
+def call_each(name: str, members: NDArray[np.intp], *arguments: Argument) -> Calls | None:
     """Call a routine for these members of the batch. Fortran takes everything by address."""
     if not members.size:
-        return
+        return None
     arrays: list[NDArray[Any]] = []
     spaces = []
     for argument in arguments:
@@ -54,8 +69,8 @@ def call_each(name: str, members: NDArray[np.intp], *arguments: Argument) -> Non
         size = int(arrays[at][0].real.item() * (1 + 2**-22)) + 1
         arrays[at : at + 2] = scratch(size, arrays[at].dtype), _scalar(size)
         addresses[at : at + 2] = [array.ctypes.data for array in arrays[at : at + 2]]
-    for row in (members[:, None] * steps + addresses).tolist():
-        routine(*row)
+    (calls := Calls(routine, (members[:, None] * steps + addresses).tolist(), arrays)).make()
+    return calls
 
 
 @contextmanager
@@ -74,7 +89,7 @@ def one_thread() -> Iterator[None]:
 @cache
 def _thread_controls() -> tuple[Callable[[], int], Callable[[int], object]]:
     """SciPy's wheels put a prefix on OpenBLAS's names."""
-    library = ctypes.PyDLL(import_module("scipy.linalg.cython_lapack").__file__)
+    library = ctypes.PyDLL(_module("lapack").__file__)
     for name in ("scipy_openblas_{}_num_threads", "openblas_{}_num_threads"):
         if hasattr(library, name.format("get")):
             return library[name.format("get")], library[name.format("set")]
@@ -88,7 +103,14 @@ def _scalar(value: int | str) -> NDArray[Any]:
 @cache
 def _routine(name: str, count: int) -> Callable[..., None]:
     library = "blas" if name.endswith("trsm") else "lapack"
-    capsule = import_module(f"scipy.linalg.cython_{library}").__pyx_capi__[name]
+    capsule = _module(library).__pyx_capi__[name]
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * count)(
         _pointer_in(capsule, _name_of(capsule))
     )
+
+
+def _module(library: str) -> Any:
+    try:
+        return import_module(f"scipy.linalg.cython_{library}")
+    except ImportError as error:
+        raise HostCallError(f"needs SciPy's LAPACK: {error}", "pip install scipy") from None

@@ -4,7 +4,7 @@ A matrix is stored by columns here: an m by n one is an array of shape (n, m).
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from math import prod
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hloopt.host.fortran import Argument, Workspace, call_each, one_thread, scratch
+from hloopt.host.fortran import Argument, Calls, Workspace, call_each, one_thread, scratch
 
 Array = NDArray[Any]
 
@@ -34,12 +34,13 @@ class Problem:
         self.name, self.members, self._facts = name, np.arange(batch), facts
         self.element, self.part = _DTYPES[name[0]], _DTYPES[_REAL[name[0]]]
         self.work = Workspace(self.element)
+        self.calls: Calls | None = None
 
     def __getattr__(self, name: str) -> Any:
         return self._facts[name]
 
     def call(self, *arguments: Argument) -> None:
-        call_each(self.name, self.members, *arguments)
+        self.calls = call_each(self.name, self.members, *arguments)
 
     def if_complex(self, *arguments: Argument) -> Sequence[Argument]:
         return arguments if self.element != self.part else ()
@@ -258,17 +259,24 @@ def checked_facts(
 
 def compute(
     target: str, facts: Mapping[str, Any], operands: Sequence[Array], results: Sequence[Array]
-) -> None:
-    """All the arrays are dense."""
+) -> Calls | None:
+    """All the arrays are dense. Returns the calls of the target's own routine."""
     batch = operands[0].shape[:-2]
     for result in results:
         result.fill(0)
     if count := prod(batch):
         arrays = [x.reshape(count, *x.shape[len(batch) :]) for x in (*operands, *results)]
-        work = facts.get("m", facts["n"]) * facts["n"] * facts.get("a", facts["k"])
-        is_small = work * (4 if operands[0].dtype.kind == "c" else 1) <= _LEAST_SHARED
-        with one_thread() if is_small else nullcontext():
-            LAPACK_TARGETS[target].compute(Problem(_name(target), count, facts), *arrays)
+        with threads_for(target, facts):
+            LAPACK_TARGETS[target].compute(problem := Problem(_name(target), count, facts), *arrays)
+        return problem.calls
+    return None
+
+
+def threads_for(target: str, facts: Mapping[str, Any]) -> AbstractContextManager[None]:
+    """A triangular solve always divides well among threads."""
+    name = _name(target)
+    work = facts.get("m", facts["n"]) * facts["n"] * facts["k"] * (4 if name[0] in "cz" else 1)
+    return one_thread() if work <= _LEAST_SHARED and name[1:] != "trsm" else nullcontext()
 
 
 def _name(target: str) -> str:

@@ -10,13 +10,16 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from ctypes import c_char, c_int64, c_uint64, c_void_p
 from math import prod
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from hloopt.codegen.image import HostSite
 from hloopt.errors import Error, Source
 from hloopt.host import Array, Callback, HostCallError, buffers_of, perform
+
+if TYPE_CHECKING:
+    from hloopt.host.repeats import Repeater
 
 _HOST = ctypes.CFUNCTYPE(None, c_int64, c_void_p, ctypes.POINTER(c_uint64))
 _MOST_KEPT = 256
@@ -35,10 +38,11 @@ class Host(NamedTuple):
     def function(self, sites: Sequence[HostSite]) -> Any:
         """The C function that `image.HOST` names. Its code lives as long as the object."""
         host = self if sites else Host()  # A program's text can be large.
+        repeaters = [_repeater(site) for site in sites]
 
         def answer(number: int, table: int, failure: Any) -> None:
             try:
-                _answer(host, sites[number], table)
+                _answer(host, sites[number], repeaters[number], table)
             except BaseException as exception:
                 failure[0] = _keep(exception)
             else:
@@ -53,12 +57,21 @@ def reraise(failure: int) -> None:
         raise _raised.pop(failure)[1]
 
 
-def _answer(host: Host, site: HostSite, table: int) -> None:
+def _repeater(site: HostSite) -> "Repeater | None":
+    from hloopt.host.repeats import Repeater
+
+    return Repeater(site.call) if Repeater.suits(site.call) else None
+
+
+def _answer(host: Host, site: HostSite, repeater: "Repeater | None", table: int) -> None:
     call = site.call
     operands, results = buffers_of(call)
-    addresses = (c_uint64 * (len(operands) + len(results))).from_address(table)
-    arrays = [*map(_array_at, addresses, (*operands, *results))]
+    addresses = (c_uint64 * (len(operands) + len(results))).from_address(table)[:]
     try:
+        if repeater is not None:
+            repeater.answer(addresses)
+            return
+        arrays = [*map(_array_at, addresses, (*operands, *results))]
         perform(call, host.callbacks, arrays[: len(operands)], arrays[len(operands) :])
     except HostCallError as fault:
         problem, *notes = fault.args

@@ -142,6 +142,19 @@ def test_large_matrices_go_to_lapack(function, dtype):
     assert set(declared) == set(re.findall(r"@(lapack_\w+)", text))
 
 
+def test_a_repeated_call_remembers_nothing_of_its_numbers():
+    def function(a):
+        return jnp.linalg.eigh(a)[0], jnp.linalg.svd(a, compute_uv=False), *jnp.linalg.qr(a)
+
+    first, second = random("float64", 2, 2, 50, 50)
+    spoilt = np.stack([second[0] * np.nan, first[1]])
+    kernel = hloopt.compile(text_of(function, first))
+    for a in (spoilt, first, second, spoilt, second, first):
+        for x, y in zip(kernel(a), jax.jit(function)(a), strict=True):
+            first_finite = int(a is spoilt)
+            np.testing.assert_allclose(x[first_finite:], y[first_finite:], atol=1e-11)
+
+
 @pytest.mark.parametrize(("dtype", "scale"), [("float32", 1e-30), ("complex64", 1e30)])
 def test_eigenvalues_alone_are_as_accurate_as_with_vectors(dtype, scale):
     a = random(dtype, 2, 128, 128) * np.float32(scale)

@@ -19,17 +19,20 @@ from hloopt.emit.stablehlo import Tensor
 from hloopt.host import CALLBACK_TARGETS, HostCall
 
 _LEAST_WORK = {
-    ("potrf",): (28, 100),
-    ("trsm",): (100, 160),
-    ("getrf",): (20, 62),
-    ("geqrf", "orgqr", "ungqr", "ormqr", "unmqr"): (48, 100),
-    ("syevd", "heevd"): (8, 24),
-    ("gesdd", "gesvd"): (12, 26),
+    ("potrf",): (28, 40),
+    ("trsm",): (48, 64),
+    ("getrf",): (20, 40),
+    ("geqrf", "orgqr", "ungqr"): (40, 54),
+    ("ormqr", "unmqr"): (48, 100),
+    ("syevd", "heevd"): (8, 15),
+    ("gesdd", "gesvd"): (12, 20),
 }
 """LAPACK beats generated code when each matrix needs as much work as a square one of the first
 size, and the whole batch as much as one of the second. The second pays for the call to Python."""
-_FEWEST_RIGHT_SIDES = 48
+_FEWEST_RIGHT_SIDES = 20
 """With fewer, a whole triangular solve takes about as long as transposing its matrix."""
+_SMALLEST_WITHOUT_VECTORS = 48
+"""For fewer rows, the extra steps in Python take longer than the vectors."""
 
 
 def lapack_is_faster(op: hlo.CustomCall) -> bool:
@@ -80,7 +83,7 @@ def _drop_unused_vectors(op: hlo.CustomCall) -> None:
     """JAX asks for eigenvectors even for `eigvalsh`. In 64 bits, the values gain from them."""
     if op.call_target_name in ("lapack_ssyevd_ffi", "lapack_cheevd_ffi"):
         options = dict(host_call_of(op).options) | {"mode": ord("N")}
-        if not op.results[0].used:
+        if not op.results[0].used and op.args[0].shape[-1] >= _SMALLEST_WITHOUT_VECTORS:
             entries = {name: attributes.integer(x) for name, x in options.items()}
             op.set_attribute("mhlo.backend_config", attributes.dictionary(entries))
 
