@@ -42,7 +42,8 @@ def emit_triangular_solve(
     vectors = min(3, ceil(columns / lanes / ceil(code.target.cores / prod(batch))))
     block = Blocking(lanes, vectors, block_height(code.target, vectors, 1))
     sign, step = 1 if lower else -1, _BLOCKS_IN_A_TILE * block.height
-    form = Triangle(*(sign * size, sign)[:: -1 if transpose else 1], bool(unit))
+    down, right = (1, size) if transpose else (size, 1)
+    form = Triangle(sign * down, sign * right, bool(unit))
     if not lower:
         a, b, x = a + (size * size - 1), b + (size - 1) * columns, x + (size - 1) * columns
     panels = ceil(columns / block.width)

@@ -109,8 +109,8 @@ def emit_fft(
         if inner == 1:
             _rows(code, how, outer, source, target)
         else:
-            sides = (Layout(planes, how.length * inner, inner, 1) for planes in (source, target))
-            _pass(code, how, outer, inner, *sides)
+            read, written = (Layout(x, how.length * inner, inner, 1) for x in (source, target))
+            _pass(code, how, outer, inner, read, written)
         source = target
 
 
