@@ -30,7 +30,7 @@ def attempt(r: Routine, member_at: Register) -> None:
 def work(r: Routine, team: Register, index: Register, threads: Register) -> None:
     """Do one thread's part. All of a program's code runs under this."""
     member, outer, key = TeamMember(r), this_member(r), this_process(r).member_key.get()
-    member.fill(team=team, index=index, emptied=0, threads=threads)
+    member.fill(team=team, index=index, source=index, threads=threads)
     r.call("pthread_setspecific", key, member.address)
     callers = r.call("hloopt_swap_float_state", DEFAULT_FLOAT_STATES[host().architecture])
     r.call("hloopt_attempt", member.address)

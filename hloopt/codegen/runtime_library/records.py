@@ -9,6 +9,21 @@ LINE = 128
 """Bytes between words that different threads write."""
 OPAQUE = 256
 """Room for any of pthread's types, or for a `struct sigaction`."""
+MOST_CREWS = 8
+
+
+class Crew(Record):
+    """Workers that serve one loop at a time. Callers that overlap each take their own."""
+
+    gate = RecordField()
+    """The loop's number << 32, its team's size << 16 (zero once closed), and the workers in it."""
+    team = RecordField(LINE - 8)
+    busy = RecordField()
+    """Set while a loop has it."""
+    workers = RecordField(LINE - 8)
+    asleep = RecordField(LINE)
+    mutex = RecordField(OPAQUE)
+    wake_up = RecordField(OPAQUE)
 
 
 class Process(Record):
@@ -16,13 +31,7 @@ class Process(Record):
 
     attention = RecordField(LINE)
     """The reasons for loops to poll: one for each call that is failing, and one for Ctrl-C."""
-    gate = RecordField()
-    """The loop's number << 32, its team's size << 16 (zero once closed), and the workers in it."""
-    team = RecordField(LINE - 8)
-    busy = RecordField()
-    """Set while a loop has the workers. Any other loop runs on its own thread alone."""
-    workers = RecordField(LINE - 8)
-    asleep = RecordField()
+    busy_crews = RecordField(LINE)
     member_key = RecordField()
     """For each thread's `TeamMember`."""
     stack_key = RecordField()
@@ -30,15 +39,17 @@ class Process(Record):
     ffi_bindings = RecordField()
     """The table of the kernels that XLA can call."""
     openmp_parallel = RecordField()
-    openmp_thread_number = RecordField(LINE - 40)
+    openmp_thread_number = RecordField(LINE - 32)
     """The system's `GOMP_parallel` and `omp_get_thread_num`, if they are loaded and usable."""
     watcher = RecordField()
     """The thread that takes Ctrl-C for its call."""
     interrupted = RecordField(LINE - 8)
     usual_action = RecordField(OPAQUE)
     """What the process does on Ctrl-C while there is no watcher."""
-    mutex = RecordField(OPAQUE)
-    wake_up = RecordField(OPAQUE)
+    crews = RecordField(Crew.SIZE * MOST_CREWS)
+
+    def crew(self, index: Word) -> Crew:
+        return Crew(self.r, self.crews.address + index * Crew.SIZE)
 
 
 class CallState(Record):
@@ -76,11 +87,17 @@ class Team(Record):
     call = RecordField()
     active = RecordField(LINE - 56)
     """How many of OpenMP's threads are at work in it."""
+    stocked = RecordField(-(-MOST_THREADS // (8 * LINE)) * LINE)
+    """A bit for each share that may have units left."""
     shares = RecordField(LINE * MOST_THREADS)
     """For each thread, the end of its units << 32, and their start."""
 
     def share(self, index: Word) -> Cell:
         return Cell(self.r, self.shares.address + index * LINE)
+
+    def stock(self, index: Word) -> Cell:
+        """The bits of 64 shares."""
+        return Cell(self.r, self.stocked.address + index * 8)
 
 
 class TeamMember(Record):
@@ -88,8 +105,8 @@ class TeamMember(Record):
 
     team = RecordField()
     index = RecordField()
-    emptied = RecordField()
-    """How many shares, starting with its own, it has found empty."""
+    source = RecordField()
+    """The share that it takes units from, at first its own; -1 when none is left."""
     threads = RecordField(40)
     """How many a loop that it starts may use."""
     way_out = RecordField(512)

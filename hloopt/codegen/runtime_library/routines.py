@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from hloopt.codegen.runtime_library.registers import I1, I32, I64, Function, Register, Word
 from hloopt.core.attributes import quote
 
+RELAXED, ACQUIRE, RELEASE = "monotonic", "acquire", "release"
+
 ROUTINES: dict[str, Callable[..., Word | None]] = {}
 
 
@@ -126,7 +128,11 @@ class Routine(Function):
 
 
 class Cell:
-    """A word of memory that threads may share."""
+    """A word of memory that threads may share.
+
+    The default orders suit any use on a weak machine, such as Arm: a store releases what came
+    before it, and all else is sequentially consistent. A weaker order needs a reason where it is.
+    """
 
     def __init__(self, routine: Routine, address: Register) -> None:
         self.r, self.address = routine, address
@@ -135,18 +141,22 @@ class Cell:
     def _pointer(self) -> str:
         return self.r.pointer(self.address).typed
 
-    def get(self) -> Register:
-        return self.r.instruction(I64, f"load atomic i64, {self._pointer} seq_cst, align 8")
+    def get(self, order: str = "seq_cst") -> Register:
+        return self.r.instruction(I64, f"load atomic i64, {self._pointer} {order}, align 8")
 
     def set(self, word: Word) -> None:
         self.r.lines.append(f"store atomic i64 {word}, {self._pointer} release, align 8")
 
-    def add(self, word: Word) -> None:
-        self.r.instruction(I64, f"atomicrmw add {self._pointer}, i64 {word} seq_cst")
+    def add(self, word: Word, order: str = "seq_cst") -> Register:
+        """Returns what it held before."""
+        return self.r.instruction(I64, f"atomicrmw add {self._pointer}, i64 {word} {order}")
 
-    def change(self, old: Word, new: Word) -> Register:
+    def clear(self, bits: Register, order: str = "seq_cst") -> None:
+        self.r.instruction(I64, f"atomicrmw and {self._pointer}, i64 {~bits} {order}")
+
+    def change(self, old: Word, new: Word, order: str = "seq_cst") -> Register:
         """Set it if it is still `old`. Returns whether it was."""
-        exchange = f"cmpxchg {self._pointer}, i64 {old}, i64 {new} seq_cst seq_cst"
+        exchange = f"cmpxchg {self._pointer}, i64 {old}, i64 {new} {order} {order}"
         pair = self.r.instruction("{i64, i1}", exchange)
         return self.r.instruction(I1, f"extractvalue {pair.typed}, 1")
 
