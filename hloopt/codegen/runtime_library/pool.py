@@ -16,7 +16,6 @@ from hloopt.codegen.runtime_library.calls import poll_if_asked, wait_for_threads
 from hloopt.codegen.runtime_library.records import (
     MOST_CREWS,
     CallState,
-    Crew,
     Team,
     this_call,
     this_member,
