@@ -70,7 +70,7 @@ def contraction_of(op: Op) -> Contraction | None:
 
 def orientations(op: Op) -> list[Contraction]:
     """The op with each loop as n that could be, if its result were stored with that loop last."""
-    if not isinstance(op, linalg.Structured) or (factors := _factors(op)) is None:
+    if not isinstance(op, linalg.Structured) or (factors := factors_of(op)) is None:
         return []
     element = op.args[-1].element
     if not all(map(is_regular, op.args)) or kernel_for(element, element) is None:
@@ -96,7 +96,7 @@ def _written(op: linalg.Structured) -> list[int]:
     return [-1 if e.dim is None else e.dim for e in op.indexing_maps[-1].results if e.terms]
 
 
-def _factors(op: linalg.Structured) -> tuple[int, int] | None:
+def factors_of(op: linalg.Structured) -> tuple[int, int] | None:
     """The operands x and y, if the body is `out + x * y`, each perhaps widened."""
     body = op.block
     if len(body.last.args) != 1:

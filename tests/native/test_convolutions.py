@@ -1,5 +1,7 @@
 """The layers of convolution networks, against XLA."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -50,3 +52,55 @@ def test_an_epilogue_keeps_nan():
         return jnp.clip(conv(x, w), 0, 6)
 
     assert_matches_xla(layer, (1, 6, 6, 8), (1, 1, 8, 16), spoil=lambda x, w: x.put(9, np.nan))
+
+
+def inverted_residual(stride, dilation=1, padding="SAME"):
+    def block(x, expand, bias, window, project):
+        y = jnp.clip(conv(x, expand) + bias, 0, 6)
+        return conv(jnp.clip(conv(y, window, stride, dilation, padding) + bias, 0, 6), project)
+
+    return block
+
+
+def block_shapes(image, wide, size):
+    point = (1,) * (len(image) - 2)
+    window = (*(size,) * len(point), 1, wide)
+    return image, (*point, image[-1], wide), (wide,), window, (*point, wide, 12)
+
+
+@pytest.mark.parametrize(
+    ("image", "wide", "size", "window"),
+    [
+        ((1, 61, 47, 8), 43, 3, (1,)),
+        ((1, 58, 40, 8), 48, 3, (2,)),
+        ((3, 13, 9, 40), 272, 5, (1, 2)),
+        ((1, 30, 23, 8), 32, 7, (1, 1, ((0, 5), (-2, 3)))),
+        ((2, 701, 8), 40, 31, (1,)),
+    ],
+)
+def test_an_inverted_residual(image, wide, size, window):
+    assert_matches_xla(inverted_residual(*window), *block_shapes(image, wide, size))
+
+
+def test_an_inverted_residual_stores_nothing_wide():
+    text = lowered(inverted_residual(1), *block_shapes((2, 56, 56, 24), 144, 3))
+    buffers = hloopt.optimize(text, "--target=avx2", "--preprocess", "--tensor", "--bufferize")
+    assert not re.search(r"x5[68]x5[68]x144x", buffers)
+
+
+def test_a_layer_writes_inside_the_next_one_s_padding():
+    def layers(x, first, second):
+        y = jax.nn.relu(conv(x, first))
+        return conv(y, second) + y
+
+    shapes = (2, 31, 23, 3), (3, 3, 3, 24), (5, 3, 24, 24)
+    steps = "--target=avx2", "--preprocess", "--tensor", "--bufferize"
+    assert not re.search(r"memref\.(copy|load)", hloopt.optimize(lowered(layers, *shapes), *steps))
+    assert_matches_xla(layers, *shapes)
+
+
+def test_an_infinite_weight_meets_the_padding():
+    def spoil(x, w):
+        w[0, 0, 0, 3] = np.inf
+
+    assert_matches_xla(conv, (1, 40, 40, 32), (3, 3, 1, 32), spoil=spoil)

@@ -9,7 +9,7 @@ from hloopt.analysis.combiners import accumulator
 from hloopt.conversion.to_linalg.elements import merges_dimensions, padded
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, loop_nest
-from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, Tensors, Terms
+from hloopt.conversion.to_linalg.nest_builder import ZERO, NestBuilder, Point, Tensors, Terms
 from hloopt.conversion.to_linalg.reductions import converted, window_point
 from hloopt.conversion.to_linalg.scalars import convert
 from hloopt.core import types
@@ -73,6 +73,14 @@ def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int
         first = k.element(op.lhs, left) if source is None else k.load(op.lhs, source, left)
         return [first, k.element(op.rhs, right)]
 
+    if groups == shape[feature] > 1:  # With one feature to a group, no reshape hides the result.
+
+        def depthwise(k: NestBuilder, point: Point, summed: Point) -> list[Term]:
+            return factors(
+                k, [*point[:feature], ZERO, *point[feature + 1 :], point[feature]], summed
+            )
+
+        return _contract(tensors, op, shape, (*window.sizes, channels), depthwise, order)
     # The features are a group, whose loop comes last, and a feature within it.
     domain = (*shape[:feature], shape[feature] // groups, *shape[feature + 1 :], groups)
     split = [d for dim in order for d in ([len(shape)] * (dim == feature and groups > 1) + [dim])]

@@ -1,0 +1,74 @@
+# /// pass
+# summary = "Have the op before a convolution write inside the padded image, and fill only the border."
+# stage = "tensor"
+# accepts = "tensor"
+# acts-on = ["tensor.extract"]
+# ///
+"""An image that no such op makes, as an argument is, is copied inside by whole rows."""
+
+from math import prod
+
+from hloopt.analysis.loops import covers
+from hloopt.analysis.padding import Padding, padding_of
+from hloopt.core import affine
+from hloopt.core.nodes import Op, Value
+from hloopt.dialects import linalg, tensor
+from hloopt.dialects.builtin import Module
+from hloopt.emit import Builder
+from hloopt.emit.structured import filled, sliced
+from hloopt.passes.tensor.untiled import untouched_generics
+from hloopt.schedule.tiling.borders import bordered
+from hloopt.schedule.tiling.halos import copied_box
+from hloopt.schedule.tiling.tiles import Symbols
+
+_FEWEST_ELEMENTS = 1 << 12
+"""A smaller image is copied in less time than the fills take to compile."""
+
+
+def run(module: Module) -> bool:
+    changed = False
+    for op in untouched_generics(module):
+        padding = padding_of(op.results[0])
+        if padding and prod(padding.sizes) >= _FEWEST_ELEMENTS and _is_convolved(op.result):
+            _rewrite(op, padding)
+            changed = True
+    return changed
+
+
+def _is_convolved(value: Value) -> bool:
+    return any(
+        _is_convolved(user.result)
+        if isinstance(user, tensor.ExtractSlice)
+        else isinstance(user, linalg.Generic) and "reduction" in user.iterator_types
+        for user in value.users
+    )
+
+
+def _rewrite(op: linalg.Generic, padding: Padding) -> None:
+    source, layout = padding.source, (op.result.shape, padding.lows, padding.sizes, padding.fill)
+    producer = _producer(op, padding)
+    b, starts = Builder.before(producer or op), [affine.constant(0)] * op.result.rank
+
+    def compute(into: Value) -> Value:
+        if producer is None:
+            return copied_box(Symbols(b), padding, starts, into)
+        if fill := producer.outputs[0].made_by(linalg.Fill):
+            into = filled(b, into, fill.inputs[0])
+        return b.add(producer.copy({producer.outputs[0]: into})).result
+
+    op.replace([padded := bordered(b, *layout, compute)])
+    if producer:
+        producer.replace([sliced(b, padded, padding.lows, source.shape)])
+
+
+def _producer(pad: Op, padding: Padding) -> linalg.Generic | None:
+    """The op that makes the image, if it could as well write it anywhere."""
+    image, op = padding.source, padding.source.made_by(linalg.Generic)
+    if op is None or op.parent is not pad.parent or len(op.results) != 1 or not padding.is_whole:
+        return None
+    start = op.outputs[0]
+    is_new = isinstance(start.op, tensor.Empty | linalg.Fill) and start not in op.inputs
+    # Any other user would need the image dense, and so copy it.
+    strided = all(isinstance(user, linalg.Generic | tensor.Extract) for user in image.users)
+    is_known = padding.fill.op is not None and padding.fill.op.is_constant
+    return op if is_new and strided and is_known and covers(image, op.indexing_maps[-1]) else None
