@@ -11,15 +11,18 @@ from hloopt.analysis.liveness import Liveness
 from hloopt.analysis.versions import carried_tensors, earlier_versions, previous_versions
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
-from hloopt.dialects import func, scf, tensor
+from hloopt.dialects import func, linalg, scf, tensor
 from hloopt.dialects.common.shaped import Reassociation
+
+_NEARBY = 100
+"""How many ops a search looks through, which keeps its time linear."""
 
 
 def window_read_by(insert: tensor.SliceInsertion) -> tensor.ExtractSlice | None:
     """The slice of the same window that the inserted tensor was computed in, if it was."""
     value, serial = insert.source, isinstance(insert, tensor.InsertSlice)
     branch: Op | None = None
-    while not serial or value.only_user is not None or _only_in(branch, value):
+    while not serial or value.only_user or _only_in(branch, value) or _read_before(insert, value):
         if (part := value.made_by(tensor.ExtractSlice)) is not None:
             same = part.source is insert.dest and value.type is insert.source.type
             # An insertion that runs more often than the slice is taken must keep the whole.
@@ -37,6 +40,20 @@ def window_read_by(insert: tensor.SliceInsertion) -> tensor.ExtractSlice | None:
 def _passed_on(result: Value) -> Value | None:
     """The tensor from before a branch that one of its regions gives unchanged."""
     return next((value for value in earlier_versions(result) if value.home is result.home), None)
+
+
+def _read_before(insert: tensor.SliceInsertion, value: Value) -> bool:
+    """Whether it is what is inserted, and all its other users only read it, shortly before."""
+    if value is not insert.source or not value.made_by(linalg.Structured):
+        return False
+    readers, op = set(value.users) - {insert}, value.op
+    for _ in range(_NEARBY):
+        if op is None or op is insert:
+            break
+        if isinstance(op, linalg.Structured) and value not in op.outputs:
+            readers.discard(op)
+        op = op.following
+    return not readers and op is insert
 
 
 def _only_in(branch: Op | None, value: Value) -> bool:

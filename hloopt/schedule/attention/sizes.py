@@ -1,0 +1,57 @@
+"""The sizes of attention's blocks, strips and tasks."""
+
+from math import ceil, prod
+
+from hloopt.core import types
+from hloopt.schedule.attention.scores import Role, Scores
+from hloopt.schedule.budgets import MOST_ON_STACK, budgets_of
+from hloopt.targets.target import Target
+
+_FEWEST_ROWS, _MANY_COLUMNS = 32, 384
+_LOWEST, _TALLEST, _WIDTH = 16, 64, 128
+"""A block stays in L1, and each key that is fetched serves a whole strip."""
+_ROWS_IN_REGISTERS = 6
+
+
+def _bytes_per_column(scores: Scores, role: Role) -> list[int]:
+    products = [member for member in scores.members if member.role is role]
+    return [one.depth * types.byte_width(one.op.result.type) for one in products]
+
+
+def is_long(scores: Scores, target: Target) -> bool:
+    """Whether strips are better than the tiler, which needs all the keys in cache."""
+    rows, columns = scores.shape[scores.row], scores.shape[scores.column]
+    keys = columns * max(_bytes_per_column(scores, Role.SCORE_PRODUCT))
+    is_wide = columns >= _MANY_COLUMNS or (columns > _WIDTH and keys > budgets_of(target).cached)
+    return rows >= _FEWEST_ROWS and is_wide
+
+
+def block_columns(panel: int) -> int:
+    return ceil(_WIDTH / panel) * panel
+
+
+def _batch_size(scores: Scores) -> int:
+    return prod(scores.shape[axis] for axis in scores.batch)
+
+
+def strip_height(scores: Scores, target: Target) -> int:
+    """Low enough for the stack, and to give each core strips. A divisor of the rows is preferred,
+    because a remainder needs a second copy of the code."""
+    rows, element = scores.shape[scores.row], scores.members[0].op.result.element
+    on_stack = MOST_ON_STACK * 7 // 8 // (scores.shape[scores.column] * types.byte_width(element))
+    for_cores = rows * _batch_size(scores) // budgets_of(target).fewest_tasks
+    most = min(rows, max(_LOWEST, min(_TALLEST, max(on_stack, _FEWEST_ROWS), for_cores)))
+    divisors = (height for height in range(most, most // 2, -1) if rows % height == 0)
+    return next(divisors, most - most % _ROWS_IN_REGISTERS)
+
+
+def task_height(scores: Scores, target: Target) -> int:
+    """One strip, unless each task has totals for all columns. Then there are few tasks."""
+    rows, strip = scores.shape[scores.row], strip_height(scores, target)
+    totals = scores.shape[scores.column] * sum(_bytes_per_column(scores, Role.COLUMN_PRODUCT))
+    if not totals:
+        return strip
+    budgets = budgets_of(target)
+    tasks = max(budgets.fewest_tasks, min(budgets.enough_tasks, budgets.partial_sums // totals))
+    parts = ceil(tasks / _batch_size(scores))
+    return rows if parts == 1 else max(strip, rows // parts // strip * strip)
