@@ -1,9 +1,9 @@
 """The check that to skip a row's hidden scores changed nothing.
 
 It computes, at run time, an interval that holds each value in any hidden column of the row. The
-skip was exact if all their terms of a sum are zero, and all are below a maximum. Rounding keeps the
-order of numbers, so an interval's ends are computed by the ops themselves. Where a value may be NaN,
-the ends are NaN, and then every comparison fails.
+skip was exact if all their terms of a sum are zero, and all are below a maximum. Rounding keeps
+the order of numbers, so an interval's ends are computed by the ops themselves. Where a value may be
+NaN, the ends are NaN, and then every comparison fails.
 """
 
 from collections.abc import Mapping, Sequence
