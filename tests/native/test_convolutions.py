@@ -104,3 +104,31 @@ def test_an_infinite_weight_meets_the_padding():
         w[0, 0, 0, 3] = np.inf
 
     assert_matches_xla(conv, (1, 40, 40, 32), (3, 3, 1, 32), spoil=spoil)
+
+
+def channels_first(x, depthwise, dense, bias, last):
+    def layer(x, w, padding="SAME"):
+        groups = x.shape[1] // w.shape[1]
+        return lax.conv_general_dilated(x, w, (1, 1), padding, feature_group_count=groups)
+
+    y = jax.nn.relu(layer(layer(x, depthwise, "VALID"), dense) + bias[:, None, None])
+    y = y * jax.nn.sigmoid(y.mean((2, 3), keepdims=True))
+    pooled = lax.reduce_window(y, -np.inf, lax.max, (1, 1, 3, 2), (1, 1, 1, 1), "SAME")
+    joined = jnp.concatenate([y[:, 3:], pooled], 1)
+    return layer(jnp.pad(joined, ((0, 0), (1, 0), (0, 0), (2, 1)), constant_values=1), last), y
+
+
+CHANNELS_FIRST = (2, 9, 12, 11), (9, 1, 3, 2), (10, 9, 3, 3), (10,), (12, 6, 1, 3)
+
+
+def test_channels_first_images_are_stored_channels_last():
+    text = hloopt.optimize(lowered(channels_first, *CHANNELS_FIRST), "--preprocess")
+    assert "tensor<2x10x10x17x" in text and "tensor<2x17x10x10x" not in text
+    assert_matches_xla(channels_first, *CHANNELS_FIRST)
+
+
+def test_the_gradient_of_channels_first_layers():
+    def loss(*arguments):
+        return sum((result**2).sum() for result in channels_first(*arguments))
+
+    assert_matches_xla(jax.grad(loss, range(5)), *CHANNELS_FIRST)

@@ -52,7 +52,12 @@ def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int
     groups = op.feature_group_count * op.batch_group_count
     feature = numbers.output_feature_dimension
     channels = op.rhs.shape[numbers.kernel_input_feature_dimension]
+    channels_last = numbers.input_feature_dimension == op.lhs.rank - 1
+    if channels_last and op.lhs.made_by(hlo.Transpose) and not any(map(any, window.padding)):
+        tensors.tensor(op.lhs)  # As `--move-channels-last` asks.
+    by_channel = channels_last and _is_depthwise(op)
     _store_unless_view(tensors, op.rhs)
+    weights = _channels_last_filter(tensors, op) if by_channel and prod(shape) else None
     source = _padded_input(tensors, op) if prod(shape) else None
     unpadded = window._replace(padding=((0, 0),) * len(window.sizes))
     image_dims, kernel_dims = (*numbers[:2], *numbers[2]), (*numbers[3:5], *numbers[5])
@@ -71,6 +76,8 @@ def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int
         left = _arranged(image_dims, [*image, *window_point(unpadded, position, offset)])
         right = _arranged(kernel_dims, [channel, own + group * (shape[feature] // groups), *taps])
         first = k.element(op.lhs, left) if source is None else k.load(op.lhs, source, left)
+        if weights is not None:
+            return [first, k.load(op.rhs, weights, [*taps, group])]
         return [first, k.element(op.rhs, right)]
 
     if groups == shape[feature] > 1:  # With one feature to a group, no reshape hides the result.
@@ -86,6 +93,27 @@ def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int
     split = [d for dim in order for d in ([len(shape)] * (dim == feature and groups > 1) + [dim])]
     total = _contract(tensors, op, domain, (*window.sizes, channels), factors, split)
     return reshaped(tensors.b, total, tuple(shape[dim] for dim in order))
+
+
+def _is_depthwise(op: hlo.Convolution) -> bool:
+    numbers = op.dimension_numbers
+    channels = op.lhs.shape[numbers.input_feature_dimension]
+    return 1 < op.feature_group_count == channels == op.result.shape[numbers[7]]
+
+
+def _channels_last_filter(tensors: Tensors, op: hlo.Convolution) -> Value | None:
+    """A depthwise filter as [taps..., channel], or None if it lies like that."""
+    numbers = op.dimension_numbers
+    channels = op.rhs.shape[feature := numbers.kernel_output_feature_dimension]
+    if prod(op.rhs.shape[feature:]) == channels and not op.rhs.made_by(hlo.Transpose):
+        return None
+
+    def work(k: NestBuilder, point: Point, _: Terms) -> list[Term]:
+        index = _arranged((*numbers[3:5], *numbers[5]), [ZERO, point[-1], *point[:-1]])
+        return [k.element(op.rhs, index)]
+
+    shape = *op.window.sizes, channels
+    return loop_nest(tensors, shape, [Output(op.rhs.element, range(len(shape)))], work)[0]
 
 
 def _arranged(dims: Sequence[int], parts: Point) -> list[Expr]:

@@ -57,6 +57,14 @@ class ConvDimensions(NamedTuple):
     output_feature_dimension: int
     output_spatial_dimensions: Dims
 
+    def moved(self, role: int, places: Sequence[int]) -> "ConvDimensions":
+        """With each axis of the input (0), the kernel (1) or the output (2) at a new place."""
+        numbers: list[Any] = list(self)
+        first, second, spatial = numbers[3 * role : 3 * role + 3]
+        moved = places[first], places[second], tuple(places[axis] for axis in spatial)
+        numbers[3 * role : 3 * role + 3] = moved
+        return ConvDimensions(*numbers)
+
 
 class GatherDimensions(NamedTuple):
     offset_dims: Dims = ()

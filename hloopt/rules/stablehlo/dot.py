@@ -322,15 +322,8 @@ def _batch_pair(b: Builder, first: hlo.DotGeneral, second: hlo.DotGeneral) -> Va
 
 def _renumbered(b: Builder, op: hlo.Convolution, role: int, places: Shape, *args: Value) -> Op:
     """A convolution whose input (0), kernel (1) or output (2) has each axis at a new place."""
-    numbers: list[Any] = list(op.dimension_numbers)
-    first, second, spatial = numbers[3 * role : 3 * role + 3]
-    numbers[3 * role : 3 * role + 3] = (
-        places[first],
-        places[second],
-        tuple(places[a] for a in spatial),
-    )
     turned = b.draft(op.copy_with(args, [b.root.result.type]))
-    turned.update(dimension_numbers=hlo.ConvDimensions(*numbers))
+    turned.update(dimension_numbers=op.dimension_numbers.moved(role, places))
     return turned
 
 
