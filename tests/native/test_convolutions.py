@@ -123,7 +123,7 @@ CHANNELS_FIRST = (2, 9, 12, 11), (9, 1, 3, 2), (10, 9, 3, 3), (10,), (12, 6, 1, 
 
 def test_channels_first_images_are_stored_channels_last():
     text = hloopt.optimize(lowered(channels_first, *CHANNELS_FIRST), "--preprocess")
-    assert "tensor<2x10x10x17x" in text and "tensor<2x17x10x10x" not in text
+    assert "tensor<2x10x13x18x" in text and "tensor<2x18x10x13x" not in text
     assert_matches_xla(channels_first, *CHANNELS_FIRST)
 
 
