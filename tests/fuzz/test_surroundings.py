@@ -111,7 +111,8 @@ def test_ctrl_c_in_a_compile_keeps_the_old_output(tmp_path):
 )
 def test_a_write_that_fails_halfway_keeps_the_old_file(tmp_path, command):
     (output := tmp_path / "out.npz").write_text("old")
-    line = f"ulimit -f 1; {command} out.npz {MLP}"
+    # Under the limit, Python would leave cut-off bytecode files in the checkout.
+    line = f"ulimit -f 1; PYTHONDONTWRITEBYTECODE=1 {command} out.npz {MLP}"
     environment = os.environ | {"HLOOPT_CACHE_DIR": str(tmp_path / "cache")}
     done = subprocess.run(["sh", "-c", line], cwd=tmp_path, env=environment, capture_output=True)
     assert (done.returncode, done.stderr) == (1, b"error: cannot write 'out.npz': File too large\n")

@@ -133,7 +133,7 @@ def _unwrap(editor: Editor, bodies: Sequence[Region]) -> None:
         if op.parent is None or (values := _matched(op.results, body.entry.last.args)) is None:
             continue
         starts = _matched(body.entry.args, op.args) or [zero_before(op, v) for v in body.entry.args]
-        copies = dict(zip(body.entry.args, starts))
+        copies = dict[Value, Value](zip(body.entry.args, starts))
         for inner in body.entry.contents()[:-1]:
             op.parent.insert(inner.copy(copies), op)
         op.replace([copies.get(value, value) for value in values])
