@@ -7,7 +7,8 @@ A program's cost is the sum of its ops', and a natural number. From most to leas
 3. elements written by pads, which therefore sink towards the program's results;
 4. dimensions of the results of arithmetic, so that they shed those of size one;
 5. ops, other than constants;
-6. a preference among equals, for fewer operands and plainer ops.
+6. a preference among equals, for fewer operands and plainer ops;
+7. elements of reshapes that only add or drop axes of size one, so that a slice passes them.
 
 Any op but StableHLO's has only the fifth.
 """
@@ -22,7 +23,7 @@ from hloopt.rewrite.builder import Builder
 
 _DIGIT = 192
 """Bits in each part of the cost: more than any sum of them can fill."""
-_ONE_OP = 1 << _DIGIT
+_ONE_OP = 1 << 2 * _DIGIT
 
 _INTRICACY = {"broadcast_in_dim": 1, "transpose": 2}
 
@@ -53,8 +54,8 @@ def _tensor_cost(form: Form) -> int:
         moved, padded = (moved + 1) * op.crops, written
     rank = op.result.rank if arithmetic and name != "dot_general" else 0
     intricacy = _INTRICACY.get(name, 0) + len(op.args)
-    total = 0
-    for part in (arithmetic, moved, padded, rank, 1, intricacy):
+    relabelled, total = written * (name == "reshape" and not moved), 0
+    for part in (arithmetic, moved, padded, rank, 1, intricacy, relabelled):
         total = (total << _DIGIT) + part
     return total
 

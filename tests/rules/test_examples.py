@@ -128,7 +128,7 @@ def _behind_unit_reshape(x, fill, low, high, interior=None):
     return programs.reshape(padded, *padded.shape[1:])
 
 
-_ROOTED_AT_THE_PAD = ("pad_that_crops", "pad_with_own_value", "reshape_of_pad")
+_ROOTED_AT_THE_PAD = ("pad_that_crops", "pad_with_own_value", "reshape_of_pad", "shifts_of_pad")
 PAD_RULES = [r for r in SHORT if r.family == "pad" and r.name not in _ROOTED_AT_THE_PAD]
 
 

@@ -19,6 +19,12 @@ def padded(x, fill=0):
 
 CASES = {
     "pad times": (lambda x, y: padded(x) * y, [X, WIDE], "slice multiply pad"),
+    "unit axis, slice": (lambda x: jnp.exp(x)[None][:, 1:3], [X], "slice exponential reshape"),
+    "three thin products": (
+        lambda x, *ws: [x @ w for w in ws],
+        [(256, 16), *[(16, 8)] * 3],
+        "concatenate dot_general slice slice slice",
+    ),
     "pad twice": (lambda x: padded(padded(x)), [X], "pad"),
     "pad, dot": (lambda x, w: padded(x) @ w.T, [X, WIDE], "slice dot_general"),
     "pad, mean": (lambda x: padded(x, 2.0).sum(1) / 4, [X], "reduce add multiply"),
@@ -60,5 +66,5 @@ def test_what_is_left(name):
     after = hloopt.optimize(before, "--fast-math", "--hlo-opt")
     names = re.findall(r'^    %\S+ = "?stablehlo\.(\w+)', after, re.MULTILINE)
     assert [name for name in names if name != "constant"] == left.split()
-    [expected], [found] = (hloopt.interpret(text, *arguments) for text in (before, after))
+    expected, found = (hloopt.interpret(text, *arguments) for text in (before, after))
     np.testing.assert_array_equal(found, expected)

@@ -286,13 +286,20 @@ def sibling_dots(b: Builder, op: hlo.DotGeneral) -> Value | None:
     return None
 
 
-def _is_unused_until(first: Op, second: Op) -> bool:
-    op = first
+def _cuts_until(first: Op, second: Op) -> list[hlo.Slice] | None:
+    """The slices of a result that stand before `second`, if nothing else there needs it.
+
+    Batching leaves such slices, so this lets a third dot join two.
+    """
+    op, cuts, needed = first, [], {first.result}
     while op is not second:
         op = op.following or second
-        if op.regions or first.result in op.args:
-            return False
-    return True
+        if type(op) is hlo.Slice and op.operand is first.result and not op.attributes:
+            cuts.append(op)
+            needed.add(op.result)
+        elif op.regions or not needed.isdisjoint(op.args):
+            return None
+    return cuts
 
 
 def _may_join(x: Value, y: Value, budget: int) -> bool:
@@ -309,12 +316,14 @@ def _batch_pair(b: Builder, first: hlo.DotGeneral, second: hlo.DotGeneral) -> Va
     ):
         return None
     alike = first.result.element is second.result.element and Dot().admits(first)
-    if not alike or not _is_unused_until(first, second):
+    if not alike or (cuts := _cuts_until(first, second)) is None:
         return None
     for axis in range(second.result.rank):
         b.discard()
         if (whole := _batched(b, [first, second], axis)) and _copied(b) <= budget:
             size, window = first.result.shape[axis], Window.whole(whole.shape)
+            for cut in cuts:
+                b.replace(cut, [b.slice(whole, Window.of_slice(cut))])
             b.replace(first, [b.slice(whole, window.along(axis, Span(0, size)))])
             return b.slice(whole, window.along(axis, Span(size, whole.shape[axis] - size)))
     return None

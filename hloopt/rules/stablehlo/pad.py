@@ -40,6 +40,8 @@ from hloopt.rules.stablehlo._reductions import Reduced, Reduction
 ZeroPad = partial(Padded, fill=Splat(0))
 _LEAST_BORDER = 0.25
 """Below this share of an axis, a border is cheaper to compute on than to cut off."""
+_MOST_SHIFTS = 6
+"""A point's neighbours in three dimensions. With more reads, one stored pad is cheaper."""
 
 
 def _assume_same(b: Builder, first: Value, second: Value) -> bool:
@@ -111,13 +113,37 @@ def transpose_of_pad(b: Builder, op: Op, p: Padding, order: Shape) -> Value:
 def slice_of_pad(b: Builder, op: hlo.Slice, p: Padding) -> Value | None:
     """Slice the data, and pad only as far as the slice reaches.
 
-    A pad that others read too, as in a stencil, is not split into a pad for each.
+    A pad that others read too is not split into a pad for each; but see `shifts_of_pad`.
     """
     window = Window.of_slice(op)
     inside = p.window.shared_with(window)
     if op.operand.only_user is None and not inside.is_empty and inside.shape != window.shape:
         return None
     return _cut(b, p.data, p.fill, p.window, window)
+
+
+@rule(
+    Plain(hlo.Pad, "x", Splat(), op="op"),
+    guarded=False,  # It leaves pads that no slice reads, and no rule joins those again.
+    example="(p := pad(f32[6], 0, [1], [1]))[0:6] * p[2:8]",
+)
+def shifts_of_pad(b: Builder, op: hlo.Pad, x: Value) -> bool:
+    """Give each of a stencil's few shifted reads a pad of its own.
+
+    Each is then fused into its user, where XLA would store the one pad that they share.
+    """
+    cuts = op.result.users
+    if not 1 < len(cuts) <= _MOST_SHIFTS or op.crops or any(op.interior_padding):
+        return False
+    if not all(type(cut) is hlo.Slice and cut.result.type is x.type for cut in cuts):
+        return False
+    if any(cut.attributes or cut.parent is not op.parent for cut in cuts):
+        return False
+    place, windows = Window.of_pad(op), sorted({Window.of_slice(cut) for cut in cuts})
+    shifted = {window: _cut(b, x, op.padding_value, place, window) for window in windows}
+    for cut in cuts:
+        b.replace(cut, [shifted[Window.of_slice(cut)]])
+    return True
 
 
 @pad_rule(
