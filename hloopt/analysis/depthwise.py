@@ -3,7 +3,7 @@
 from math import prod
 from typing import NamedTuple
 
-from hloopt.analysis.contraction import factors_of
+from hloopt.analysis.factors import factors_of
 from hloopt.analysis.strides import address, is_regular
 from hloopt.core import types
 from hloopt.core.nodes import Op
@@ -28,7 +28,9 @@ class Depthwise(NamedTuple):
 def depthwise_of(op: Op) -> Depthwise | None:
     if not isinstance(op, linalg.Structured) or (factors := factors_of(op)) is None:
         return None
-    element, positions = op.args[-1].element, (*factors, -1)
+    element, positions = op.args[-1].element, (*(one.operands[0] for one in factors), -1)
+    if any(one.decoding or not types.is_float(one.narrow.type) for one in factors):
+        return None
     if element not in (types.f32, types.f64) or not all(map(is_regular, op.args)):
         return None
     sizes, kinds = op.loop_sizes(), op.iterator_types

@@ -4,14 +4,20 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from hloopt.core import types
-from hloopt.core.codecs import FLAG, STRING
+from hloopt.core.codecs import FLAG, INT, STRING
 from hloopt.core.fields import Body, Operand, Operands, Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import READS, WRITES, Op, Value
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.dialects.common.layouts import is_strided
 from hloopt.errors import did_you_mean
-from hloopt.targets.microkernels import GEMM_KERNELS, GemmKernel, kernel_for
+from hloopt.targets.microkernels import (
+    GEMM_KERNELS,
+    GemmKernel,
+    Number,
+    is_exact_widening,
+    kernel_for,
+)
 
 COMPLETE = True
 
@@ -45,6 +51,9 @@ class Product(Microkernel):
     If the kernel for its types has a depth d over 1, each row of b holds d rows of the matrix,
     interleaved, and the rows of a are contiguous too.
 
+    b may be narrower than a, and is then widened in registers. Integers are widened with their
+    sign, unless `unsigned_a` or `unsigned_b` is set.
+
     The rows of a and c may be two dimensions, as the pixels of a small image are.
 
     With `prefetch`, the last operand is a matrix to bring into the cache meanwhile. Nothing is
@@ -57,6 +66,8 @@ class Product(Microkernel):
     others = Operands()
     beta_0 = Prop(FLAG, False, elide=True)
     prefetch = Prop(FLAG, False, elide=True)
+    unsigned_a = Prop(FLAG, False, elide=True)
+    unsigned_b = Prop(FLAG, False, elide=True)
     batch_ranks: ClassVar[tuple[int, ...]] = (1, 2)
     takes_bias = False
 
@@ -79,9 +90,13 @@ class Product(Microkernel):
         self.update(prefetch=True)
 
     @property
+    def numbers(self) -> tuple[Number, Number]:
+        return Number(self.a.element, self.unsigned_a), Number(self.b.element, self.unsigned_b)
+
+    @property
     def kernel(self) -> GemmKernel:
         found = kernel_for(self.a.element, self.c.element)
-        if found is None or self.b.element is not self.a.element:
+        if found is None or not found.takes(*self.numbers):
             known = [f"{spell(one.operand)} into {spell(one.accumulator)}" for one in GEMM_KERNELS]
             raise self.error(f"multiplies only {', '.join(known)}")
         return found
@@ -173,6 +188,13 @@ class Pointwise(Microkernel):
     kind = Prop(STRING)
     kinds: ClassVar[tuple[str, ...]]
 
+    def takes_element(self, element: types.Type) -> bool:
+        return element is self.args[-1].element
+
+    @property
+    def input_shape(self) -> tuple[float, ...]:
+        return self.args[-1].shape
+
     def check(self) -> None:
         super().check()
         if self.kind not in self.kinds:
@@ -180,10 +202,9 @@ class Pointwise(Microkernel):
                 f"has the unknown kind '{self.kind}'{did_you_mean(self.kind, self.kinds)}"
             )
         *inputs, output = self.args
-        if any(value.element is not output.element for value in inputs):
+        if not all(self.takes_element(value.element) for value in inputs):
             raise self.error("takes memrefs of one element type")
-        shape = output.shape[::-1] if self.kind == "transpose" else output.shape
-        if output.rank != 2 or any(value.shape != shape for value in inputs):
+        if output.rank != 2 or any(value.shape != self.input_shape for value in inputs):
             raise self.error("needs matrices whose sizes agree")
         if not all(_is_dense_row(value.type) for value in self.args):
             raise self.error("needs the last stride of every operand to be 1")
@@ -192,12 +213,36 @@ class Pointwise(Microkernel):
 
 
 class Unary(Pointwise):
-    """With the kind "zero", the input is not read."""
+    """With the kind "zero", the input is not read.
+
+    A "transpose" may widen, and moves each `group` of neighbours in a row as one element.
+    """
 
     name = "xsmm.unary"
     input = Operand()
     output = Operand()
     kinds = ("identity", "zero", "relu", "transpose")
+    group = Prop(INT, 1, elide=True)
+    unsigned = Prop(FLAG, False, elide=True)
+
+    def takes_element(self, element: types.Type) -> bool:
+        widens = self.kind == "transpose" and is_exact_widening(element, self.output.element)
+        return widens or super().takes_element(element)
+
+    @property
+    def input_shape(self) -> tuple[float, ...]:
+        rows, columns = self.output.shape
+        return (
+            (columns / self.group, rows * self.group)
+            if self.kind == "transpose"
+            else (rows, columns)
+        )
+
+    def check(self) -> None:
+        fills_word = self.group * types.bit_width(self.output.type) == 32
+        if self.group != 1 and not (self.kind == "transpose" and fills_word):
+            raise self.error("can have a group only of 32 bits, in a transpose")
+        super().check()
 
 
 class Binary(Pointwise):

@@ -1,6 +1,7 @@
 """linalg.pack and linalg.unpack as the copies that they are."""
 
 from hloopt.analysis.contraction import Contraction
+from hloopt.analysis.factors import factor_of
 from hloopt.analysis.weights import is_weight
 from hloopt.core import affine, types
 from hloopt.core.nodes import Block, Op, Value
@@ -35,9 +36,9 @@ def as_generic(op: linalg.Relayout) -> linalg.Generic:
 
 
 def is_packed_once(c: Contraction) -> bool:
-    """Whether `--prepare-weights` would take a pack of B out of the call. It stores none wider."""
+    """Whether `--prepare-weights` would take a pack of B out of the call."""
     right = c.op.args[c.b]
-    return right.element is c.op.args[-1].element and (is_weight(right) or bool(layer_of(right)))
+    return not c.factor(c.b).decoding and (is_weight(right) or bool(layer_of(right)))
 
 
 def layer_of(value: Value) -> tensor.ExtractSlice | None:
@@ -62,3 +63,11 @@ def is_copy(op: Op) -> bool:
     if widens and types.bit_width(source.type) < 8:
         return False  # NumPy would widen a bool with no sign.
     return bool(op.inputs) and source is op.block.args[0]
+
+
+def is_pack(op: linalg.Generic) -> bool:
+    """Whether it copies its first operand, or decodes that from a narrower type."""
+    if is_copy(op) or len(op.outputs) != 1 or "reduction" in op.iterator_types:
+        return is_copy(op)
+    factor = factor_of(op, op.block.last.args[0])
+    return factor is not None and factor.operands[0] == 0

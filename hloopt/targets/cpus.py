@@ -1,5 +1,6 @@
 """The CPUs that `--target` names. A new one needs only its row here."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -35,6 +36,7 @@ class Cpu(NamedTuple):
 
 _X86 = "x86_64-unknown-linux-gnu"
 _AVX2 = "+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+popcnt"
+_AVX512 = f"{_AVX2},+avx512bw,+avx512cd,+avx512dq,+avx512f,+avx512vl"
 
 CPUS = {
     "avx2": Cpu(
@@ -48,7 +50,7 @@ CPUS = {
         summary="x86-64 with AVX-512",
         triple=_X86,
         tuning="x86-64-v4",
-        features=f"{_AVX2},+avx512bw,+avx512cd,+avx512dq,+avx512f,+avx512vl",
+        features=_AVX512,
         vectors=Vectors(bits=512, registers=32, has_masks=True, needs=("avx512bw", "avx512vl")),
     ),
     "neon": Cpu(
@@ -60,5 +62,29 @@ CPUS = {
     ),
 }
 
+
+def _extended(name: str, additions: str, features: str) -> Cpu:
+    base = CPUS[name]
+    return base._replace(summary=f"{name} and {additions}", features=f"{base.features},{features}")
+
+
+CPUS |= {
+    "avx2-vnni": _extended("avx2", "AVX-VNNI", "+avxvnni"),
+    "avx512-vnni": _extended("avx512", "VNNI", "+avx512vnni"),
+    "avx512-bf16": _extended("avx512", "VNNI and BF16", "+avx512bf16,+avx512vnni"),
+    "neon-dotprod": _extended("neon", "dot products of bytes", "+dotprod"),
+    "neon-i8mm": _extended("neon", "dot products of bytes of any signs", "+dotprod,+i8mm"),
+}
+
 DEFAULT_FLOAT_STATES = {"x86_64": 0x1F80, "aarch64": 0}
 """MXCSR or FPCR, set to round to nearest, to keep subnormals and to trap nothing."""
+
+
+def arm_dot_products(triple: str, cpuinfo: Path = Path("/proc/cpuinfo")) -> set[str]:
+    """The host's features for those, which LLVM does not always report. Every Arm Mac has one."""
+    if not triple.startswith(("aarch64", "arm64")):
+        return set()
+    if "-apple-" in triple:
+        return {"dotprod"}
+    flags = cpuinfo.read_text().split() if cpuinfo.exists() else []
+    return {name for flag, name in {"asimddp": "dotprod", "i8mm": "i8mm"}.items() if flag in flags}

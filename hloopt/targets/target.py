@@ -12,7 +12,7 @@ from hloopt.core.attribute_names import TARGET
 from hloopt.core.machine import MOST_THREADS, available_cores, cache_sizes
 from hloopt.core.nodes import Op
 from hloopt.errors import Error, did_you_mean
-from hloopt.targets.cpus import CPUS, Caches, Vectors
+from hloopt.targets.cpus import CPUS, Caches, Vectors, arm_dot_products
 
 LIMITS = {
     "cores": (1, MOST_THREADS),
@@ -75,8 +75,9 @@ def _vectors(target: Target) -> Vectors:
 def host() -> Target:
     from llvmlite import binding  # Slow to import.
 
-    features = sorted(f"+{name}" for name, on in binding.get_host_cpu_features().items() if on)
     triple, cpu = binding.get_process_triple(), binding.get_host_cpu_name()
+    names = {name for name, on in binding.get_host_cpu_features().items() if on}
+    features = sorted(f"+{name}" for name in names | arm_dot_products(triple))
     return Target(triple, cpu, ",".join(features), available_cores()).resized(cache_sizes())
 
 

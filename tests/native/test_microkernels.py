@@ -1,37 +1,65 @@
-"""Each kind of microkernel is exact, and a new kind needs only its row and its step."""
+"""Each kind of microkernel is exact, whatever the types and the layout of its operands."""
 
+import re
+
+import ml_dtypes
 import numpy as np
 import pytest
 
 import hloopt
+from hloopt import runtime
 from hloopt.core import types
-from hloopt.dialects import vector
-from hloopt.library.microkernels.steps import STEPS
-from hloopt.targets.microkernels import GEMM_KERNELS, GemmKernel
+from hloopt.formats.text import read
+from hloopt.targets.cpus import arm_dot_products
+from hloopt.targets.microkernels import GEMM_KERNELS
 from native.compare import assert_matches_interpreter
+from native.dot_products import for_the_host, modelled
+
+DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32}
 
 
 def product(m, k, n, left, right, total, along=0):
+    """Each operand is converted to the type of the result first, as JAX does for mixed types."""
     a, c = f"tensor<{m}x{k}x{left}>", f"tensor<{m}x{n}x{total}>"
     b = f"tensor<{n}x{k}x{right}>" if along else f"tensor<{k}x{n}x{right}>"
+    x, y = a.replace(left, total), b.replace(right, total)
     return f"""
     func.func @main(%a: {a}, %b: {b}) -> {c} {{
-      %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [{along}] : ({a}, {b}) -> {c}
+      %x = stablehlo.convert %a : ({a}) -> {x}
+      %y = stablehlo.convert %b : ({b}) -> {y}
+      %0 = stablehlo.dot_general %x, %y, contracting_dims = [1] x [{along}] : ({x}, {y}) -> {c}
       return %0 : {c}
     }}"""
 
 
-def integers(rng, shape, element):
-    """Over the whole range, with the least value often, whose pairs of squares overflow."""
-    limits = np.iinfo(f"int{element[1:]}")
-    numbers = rng.integers(limits.min, limits.max, shape, limits.dtype, endpoint=True)
-    return np.where(rng.random(shape) < 0.3, limits.min, numbers).astype(limits.dtype)
+def numbers(rng, shape, element):
+    """Floats are small whole numbers, so every sum is exact. Integers take their whole range,
+    and often its ends, whose products overflow 16 bits."""
+    if element in DTYPES:
+        return rng.integers(-8, 9, shape).astype(DTYPES[element])
+    limits = np.iinfo(element.replace("i", "int"))
+    spread = rng.integers(limits.min, limits.max, shape, limits.dtype, endpoint=True)
+    return np.where(rng.random(shape) < 0.3, limits.min or limits.max, spread).astype(limits.dtype)
+
+
+def assert_exact(compiler, m, k, n, left, right, along=0):
+    rng, total = np.random.default_rng(0), "f32" if left in DTYPES else "i32"
+    a, b = numbers(rng, (m, k), left), numbers(rng, (k, n), right)
+    compiled = compiler(product(m, k, n, left, right, total, along))
+    (found,) = compiled(a, b.T.copy() if along else b)
+    np.testing.assert_array_equal(found, a.astype(found.dtype) @ b.astype(found.dtype))
+
+
+@pytest.fixture
+def modelled_instructions(monkeypatch):
+    monkeypatch.setattr("hloopt.library.microkernels.steps.call", modelled)
+    monkeypatch.setenv("HLOOPT_CACHE_DIR", "")
 
 
 @pytest.fixture
 def pairs_anywhere(monkeypatch):
     """So that a host without AVX2 runs them too."""
-    rows = [row._replace(needs=()) for row in GEMM_KERNELS]
+    rows = [row._replace(features=()) if row.operand is types.i16 else row for row in GEMM_KERNELS]
     monkeypatch.setattr("hloopt.targets.microkernels.GEMM_KERNELS", rows)
     monkeypatch.setenv("HLOOPT_CACHE_DIR", "")
 
@@ -43,26 +71,87 @@ def operands_of(text, *steps):
 
 
 @pytest.mark.parametrize(
-    ("m", "k", "n", "element", "along"),
+    "case",
     [
-        (37, 62, 29, "i8", 0),
-        (32, 2, 5, "i16", 0),
-        (53, 1030, 273, "i16", 1),
-        (35, 8210, 17, "i8", 0),
+        (37, 62, 29, "i8", "i8"),
+        (32, 2, 5, "i16", "i16"),
+        (53, 1030, 273, "i16", "i16", 1),
+        (35, 8211, 17, "ui8", "i8"),
+        (9, 67, 40, "ui16", "ui8", 1),
+        (1, 259, 131, "f32", "bf16"),
+        (5, 64, 29, "f32", "ui8"),
+        (37, 130, 67, "f16", "f16", 1),
     ],
 )
-def test_narrow_integers_are_exact(pairs_anywhere, m, k, n, element, along):
+def test_narrow_operands_are_exact(pairs_anywhere, case):
+    assert_exact(hloopt.compile, *case)
+
+
+@pytest.mark.parametrize(
+    ("target", "case"),
+    [
+        ("avx512-vnni", (13, 67, 131, "i8", "i8")),
+        ("avx512-vnni", (7, 64, 29, "ui8", "i8", 1)),
+        ("avx2-vnni", (13, 64, 37, "i8", "ui8")),
+        ("avx2-vnni", (5, 130, 21, "ui8", "ui8", 1)),
+        ("avx512-bf16", (17, 531, 37, "bf16", "bf16", 1)),
+    ],
+)
+def test_x86_dot_products_are_exact(modelled_instructions, target, case):
+    assert_exact(lambda text: for_the_host(text, target), *case)
+
+
+def test_bf16_keeps_its_subnormals(modelled_instructions):
+    """The model flushes them, as the instruction does."""
+    compiled = for_the_host(product(16, 70, 16, "bf16", "bf16", "f32"), "avx512-bf16")
+    for at, x, y in [(0, -130, 20), (69, 20, -133), (33, -70, -70), (64, -56, -75), (5, -75, -56)]:
+        a, b = np.zeros((16, 70)), np.zeros((70, 16))
+        a[15, at], b[at, 15] = -(2.0**x), 2.0**y
+        (found,) = compiled(*(one.astype(ml_dtypes.bfloat16) for one in (a, b)))
+        np.testing.assert_array_equal(found, a @ b)
+
+
+@pytest.mark.parametrize(
+    ("target", "element", "instruction", "count"),
+    [
+        ("avx512-bf16", "bf16", "vdpbf16ps", 24),
+        ("avx512-vnni", "i8", "vpdpbusd", 24),
+        ("avx2-vnni", "ui8", "vpdpbusd", 24),
+        ("avx2", "ui8", "vpmaddwd", 24),
+        ("neon-dotprod", "ui8", "udot", 24),
+    ],
+)
+def test_the_inner_loop_uses_the_instruction_and_no_stack(target, element, instruction, count):
+    text = product(24, 128, 64, element, element, "f32" if element in DTYPES else "i32")
+    lowered = hloopt.optimize(text, f"--target={target}", "--default-pass-pipeline", "--lowering")
+    blocks = re.split(r"\n\.LBB|\tj\w+\t|\tb\.", runtime.emit(read(lowered), "asm").decode())
+    loop = max(blocks, key=lambda block: block.count(instruction))
+    assert loop.count(instruction) >= count and not re.search(r"%rsp|\[sp", loop)
+
+
+def test_pairs_need_the_feature():
+    text = product(32, 64, 32, "i8", "i8", "i32")
+    assert "memref<32x64xi16>, memref<32x64xi16" in operands_of(text, "--target=avx2")
+    assert "i16" not in operands_of(text, "--target=neon")
+
+
+@pytest.mark.parametrize(("rows", "steps"), [(1, []), (8, ["--bind=1,2"]), (96, [])])
+def test_scaled_weights_are_never_stored_wide(rows, steps):
+    x, w, y = f"tensor<{rows}x1024xf32>", "tensor<1024x1031xf32>", f"tensor<{rows}x1031xf32>"
+    text = f"""
+    func.func @main(%x: {x}, %w: tensor<1024x1031xi8>, %s: tensor<1031xf32>) -> {y} {{
+      %0 = stablehlo.convert %w : (tensor<1024x1031xi8>) -> {w}
+      %1 = stablehlo.broadcast_in_dim %s, dims = [1] : (tensor<1031xf32>) -> {w}
+      %2 = stablehlo.multiply %0, %1 : {w}
+      %3 = stablehlo.dot_general %x, %2, contracting_dims = [1] x [0] : ({x}, {w}) -> {y}
+      return %3 : {y}
+    }}"""
+    lowered = hloopt.optimize(text, *steps, "--default-pass-pipeline")
+    assert max(map(int, re.findall(r"memref<(\d+)xi8>", lowered)), default=0) < 2 << 20
     rng = np.random.default_rng(0)
-    a, b = integers(rng, (m, k), element), integers(rng, (k, n), element)
-    compiled = hloopt.compile(product(m, k, n, element, element, "i32", along))
-    (found,) = compiled(a, b.T.copy() if along else b)
-    np.testing.assert_array_equal(found, a.astype(np.int32) @ b.astype(np.int32))
-
-
-def test_pairs_need_the_feature_and_an_even_depth():
-    even, odd = (product(32, k, 32, "i8", "i8", "i32") for k in (64, 63))
-    assert "memref<32x64xi16>, memref<32x64xi16" in operands_of(even, "--target=avx2")
-    assert "i16" not in operands_of(even, "--target=neon") + operands_of(odd, "--target=avx2")
+    a, b = numbers(rng, (rows, 1024), "f32"), numbers(rng, (1024, 1031), "i8")
+    scales = numbers(rng, 1031, "f32")
+    np.testing.assert_array_equal(hloopt.compile(text, *steps)(a, b, scales)[0], a @ (b * scales))
 
 
 def test_a_convolution_of_bytes(pairs_anywhere):
@@ -74,24 +163,17 @@ def test_a_convolution_of_bytes(pairs_anywhere):
         : ({x}, {w}) -> {y}
       return %0 : {y}
     }}"""
-    assert "xi16" in operands_of(text)
+    assert "xi16" in operands_of(text, "--target=avx2")
     assert_matches_interpreter(text)
 
 
-def test_a_row_and_a_step_make_a_microkernel(monkeypatch):
-    def quads(x, y, total):
-        products = x.to(types.i32) * y.to(types.i32)
-        for at in range(4):
-            total += products.apply(vector.Shuffle, products, mask=range(at, x.value.shape[0], 4))
-        return total
-
-    rows = [GemmKernel(types.i8, types.i32, depth=4), *GEMM_KERNELS]
+def test_a_kernel_is_right_on_a_target_without_its_instruction(monkeypatch):
+    rows = [row._replace(features=()) for row in GEMM_KERNELS]
     monkeypatch.setattr("hloopt.targets.microkernels.GEMM_KERNELS", rows)
-    monkeypatch.setitem(STEPS, (types.i8, types.i32), quads)
     monkeypatch.setenv("HLOOPT_CACHE_DIR", "")
-    text = product(13, 40, 21, "i8", "i8", "i32")
-    assert "memref<13x40xi8>, memref<10x84xi8" in operands_of(text)
-    assert_matches_interpreter(text)
+    text = product(13, 40, 21, "ui8", "i8", "i32")
+    assert "memref<13x40xi8>, memref<10x84xi8" in operands_of(text, "--target=generic")
+    assert_exact(lambda text: hloopt.compile(text, "--target=generic"), 13, 40, 21, "ui8", "i8")
 
 
 @pytest.mark.parametrize("depth", [257, 1000, 4093, 4096])
@@ -109,3 +191,11 @@ def test_an_older_prefetch_op_still_reaches_its_product():
       return
     }"""
     assert "memref.prefetch" in hloopt.optimize(text, "--convert-xsmm-to-kernels")
+
+
+def test_an_arm_host_is_known_to_have_dot_products(tmp_path):
+    (info := tmp_path / "cpuinfo").write_text(
+        "processor\t: 0\nFeatures\t: fp asimd asimddp svei8mm\n"
+    )
+    assert arm_dot_products("aarch64-unknown-linux-gnu", info) == {"dotprod"}
+    assert not arm_dot_products("x86_64-unknown-linux-gnu", info)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import cycle
 from math import ceil, gcd, prod
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from hloopt.emit import Builder, Index, Term
 from hloopt.emit.sums import partial_sums, summing_loop
 from hloopt.library.microkernels.epilogues import on_vectors
 from hloopt.library.microkernels.spans import ColumnSpan, spans_of
-from hloopt.library.microkernels.steps import STEPS
+from hloopt.library.microkernels.steps import Step, regrouped, step_for
+from hloopt.library.microkernels.subnormals import has_tiny
 from hloopt.targets.register_blocks import block_height, block_width, lanes_of
 from hloopt.targets.target import Target
 
@@ -26,22 +28,25 @@ once, each of at least so many bytes, than from one. Prefetch instructions only 
 def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
     rows, columns, lanes = prod(op.c.shape[:-1]), op.c.shape[-1], lanes_of(target, op.c.element)
     width = block_width(target, op.c.element, rows)
-    whole = columns - columns % width
+    whole, arithmetic = columns - columns % width, step_for(op, target)
+    # Arm cannot flip the bits of an element as it loads it.
+    scratch = op.kernel.scratch + 4 * (arithmetic.shifts_a and target.architecture == "aarch64")
     for first, end, step in ((0, whole, width), (whole, columns, columns - whole)):
         if first == end:
             continue
         # The rows are shared out evenly, so that no block is left with too few to keep busy.
-        blocks = ceil(rows / block_height(target, ceil(step / lanes), op.kernel.scratch))
+        blocks = ceil(rows / block_height(target, ceil(step / lanes), scratch))
         height, taller = divmod(rows, blocks)
         middle = taller * (height + 1)
         with b.loop(first, end, step) as panel:
-            spans = list(spans_of(b, panel.index, step, lanes))
+            spans = list(spans_of(b, panel.index, step, lanes, arithmetic.is_instruction))
+            shared = _Block(b, op, target, arithmetic, spans).for_panel()
             for top, bottom, size in ((0, middle, height + 1), (middle, rows, height)):
                 if top < bottom:
                     with b.loop(top, bottom, size) as block:
                         own = [b.offset([(block.index, 1)], i) for i in range(size)]
                         places = [_spread(b, row, op.c.shape[:-1]) for row in own]
-                        _Block(b, op, target, block.index, places, spans).emit()
+                        shared._replace(top=block.index, rows=places).emit()
 
 
 def _spread(b: Builder, count: Index, sizes: Sequence[int]) -> list[Value]:
@@ -64,17 +69,47 @@ class _Block(NamedTuple):
     b: Builder
     op: xsmm.Product
     target: Target
-    top: Index
-    rows: list[list[Value]]
-    """The index of each row."""
+    step: Step
     spans: list[ColumnSpan]
+    top: Index = 0
+    rows: Sequence[list[Value]] = ([],)
+    """The index of each row. An empty one stands for a row of zeros."""
+    excess: Sequence[Value] = ()
+    """What a step that shifts A adds to each row's sums."""
+    tiny_b: Term | None = None
+
+    def for_panel(self) -> "_Block":
+        """With what all the blocks of these columns share."""
+        if self.step.shifts_a:
+            return self._replace(excess=self._sum(self._filled(0)))
+        if self.step.for_tiny:
+            depth, lanes = self.op.kernel.depth, lanes_of(self.target, self.op.b.element)
+            start = self.spans[0].grouped(self.b, depth).start
+            columns = start, depth * sum(span.used for span in self.spans)
+            found = has_tiny(self.b, self.op.b, self.op.b.shape[:-1], [[]], columns, lanes)
+            return self._replace(tiny_b=found)
+        return self
+
+    def _filled(self, number: float) -> list[Value]:
+        vectors = [types.vector([span.width], self.op.c.element) for span in self.spans]
+        return [self.b.constant(number, type_) for type_ in vectors] * len(self.rows)
 
     def emit(self) -> None:
         b, op = self.b, self.op
         cells = [(row, span) for row in self.rows for span in self.spans]
-        zeros = [b.constant(0, types.vector([span.width], op.c.element)) for _, span in cells]
-        initial = zeros if op.beta_0 else [span.load(b, op.c, *row) for row, span in cells]
-        totals = self._sum(initial)
+
+        def initial() -> list[Value]:
+            return self._filled(0) if op.beta_0 else [s.load(b, op.c, *row) for row, s in cells]
+
+        if self.tiny_b is not None and op.beta_0:
+            totals = self._checked_sum(self.tiny_b, initial())
+        elif self.tiny_b is not None:  # C may be subnormal too, so it is added afterwards.
+            sums = self._checked_sum(self.tiny_b, self._filled(-0.0))
+            totals = [b(arith.AddF, *pair) for pair in zip(initial(), sums)]
+        elif self.excess:
+            totals = self._sum([b(arith.SubI, *p) for p in zip(initial(), cycle(self.excess))])
+        else:
+            totals = self._sum(initial())
         if isinstance(op, xsmm.MappedBrgemm):
             totals = self._mapped(op, cells, totals)
         relu = isinstance(op, xsmm.FusedBrgemm) and op.relu
@@ -105,15 +140,25 @@ class _Block(NamedTuple):
             results.append(on_vectors(b, op.block, arguments, span.width))
         return results
 
+    def _checked_sum(self, tiny_b: Term, initial: list[Value]) -> list[Value]:
+        """By the instruction that flushes subnormals only where there can be none."""
+        b, a = self.b, self.op.a
+        lead, lanes = self.op.b.shape[:-2], lanes_of(self.target, a.element)
+        tiny = tiny_b | has_tiny(b, a, lead, self.rows, (0, a.shape[-1]), lanes)
+        assert self.step.for_tiny is not None
+        exact = self._replace(step=Step(self.step.for_tiny))
+        return [*b.choose(tiny.value, lambda: exact._sum(initial), lambda: self._sum(initial))]
+
     def _sum(self, initial: list[Value]) -> list[Value]:
         """Floats are added in blocks: of several matrices of a batch, or of parts of k."""
         b, (*lead, depth) = self.b, self.op.b.shape[:-1]
         count, adds = prod(lead), [arith.AddF.raw((), ())] * len(initial)
-        is_long = types.is_float(self.op.c.type) and count * depth > _TERMS
-        matrices = [max(1, _TERMS // depth)] if is_long and count > 1 else []
+        most = _TERMS // self.op.kernel.depth
+        is_long = types.is_float(self.op.c.type) and count * depth > most
+        matrices = [max(1, most // depth)] if is_long and count > 1 else []
         streams = self._streams
         depth, left = divmod(depth, streams)
-        size = _block_depth(depth, _TERMS // streams) if is_long else depth
+        size = _block_depth(depth, most // streams) if is_long else depth
         whole = depth - depth % size
         with summing_loop(b, count, matrices, adds, initial) as batch:
             matrix = _spread(b, batch.index, lead)
@@ -139,7 +184,9 @@ class _Block(NamedTuple):
         )
         size = depth * columns * types.byte_width(self.op.b.type)
         is_one_run = strides[-2] == columns and prod(self.op.c.shape[:-1]) <= _THIN
-        return min(_STREAMS, max(1, size // _SHORTEST_STREAM)) if is_one_run else 1
+        # Each stream also reads each row of A, and all those lines may fall in one set of L1.
+        most = min(_STREAMS, _THIN // len(self.rows), size // _SHORTEST_STREAM)
+        return max(1, most) if is_one_run else 1
 
     def _steps(self, index: list[Index], length: int, totals: list[Value]) -> list[Value]:
         """Add the terms of `length` rows of B, from the one at `index` on."""
@@ -150,7 +197,7 @@ class _Block(NamedTuple):
         with b.loop(0, length, unroll, totals) as loop:
             steps = [stream * part + step for stream in range(streams) for step in range(unroll)]
             rows = [b.offset([(first, 1), (loop.index, 1)], step) for step in steps]
-            if self.op.upcoming is not None:
+            if self.op.upcoming is not None and self.rows[0]:
                 self._prefetch(self.op.upcoming, rows[0])
             for k in rows:
                 loop.carried = self._step([*map(b.index, (*batch, k))], loop.carried)
@@ -158,24 +205,28 @@ class _Block(NamedTuple):
 
     def _step(self, index: list[Value], totals: list[Value]) -> list[Value]:
         """Add the outer product of a column of A and a row of B."""
-        b, kernel, (*batch, k) = self.b, self.op.kernel, index
-        multiply_add, old, new = STEPS[kernel.operand, kernel.accumulator], iter(totals), []
-        right = [span.grouped(b, kernel.depth).load(b, self.op.b, *index) for span in self.spans]
-        column = b.index(b.offset([(k, kernel.depth)]))
+        b, op, kernel, (*batch, k) = self.b, self.op, self.op.kernel, index
+        stored = [span.grouped(b, kernel.depth).load(b, op.b, *index) for span in self.spans]
+        right = [Term(b, part, op.unsigned_b).to(kernel.operand) for part in stored]
+        column, old, new = b.index(b.offset([(k, kernel.depth)])), iter(totals), []
         for row in self.rows:
-            for x, y in zip(self._repeated([*batch, *row, column], right), right):
-                new.append(multiply_add(Term(b, x), Term(b, y), Term(b, next(old))).value)
+            left = (
+                self._repeated([*batch, *row, column], right) if row else [y.like(0) for y in right]
+            )
+            for x, y in zip(left, right):
+                new.append(self.step.multiply_add(x, y, Term(b, next(old))).value)
         return new
 
-    def _repeated(self, index: list[Value], parts: list[Value]) -> list[Value]:
+    def _repeated(self, index: list[Value], parts: list[Term]) -> list[Term]:
         """A's element or group at `index`, along vectors like these."""
         b, a, depth = self.b, self.op.a, self.op.kernel.depth
         if depth == 1:
-            element = b(memref.Load, a, index)
-            return [b(vector.Broadcast, element, to=part.type) for part in parts]
+            element = Term(b, b(memref.Load, a, index))
+            return [element.apply(vector.Broadcast, to=part.type) for part in parts]
         group = b(vector.Load, a, index, to=types.vector([depth], a.element))
-        masks = [[lane % depth for lane in range(part.shape[0])] for part in parts]
-        return [b(vector.Shuffle, group, group, mask=mask) for mask in masks]
+        word = regrouped(Term(b, group, self.op.unsigned_a), types.i32)
+        masks = [[0] * (part.value.shape[0] // depth) for part in parts]
+        return [regrouped(word.apply(vector.Shuffle, word, mask=m), a.element) for m in masks]
 
     def _prefetch(self, matrix: Value, k: Index) -> None:
         """Each block takes a share of the rows, and asks for each line in turn."""

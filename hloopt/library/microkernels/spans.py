@@ -44,10 +44,12 @@ class ColumnSpan(NamedTuple):
         )
 
 
-def spans_of(b: Builder, start: Index, columns: int, lanes: int) -> Iterator[ColumnSpan]:
-    """Powers of two, which LLVM splits evenly, and then one masked register."""
+def spans_of(
+    b: Builder, start: Index, columns: int, lanes: int, single: bool
+) -> Iterator[ColumnSpan]:
+    """Powers of two, which LLVM splits evenly, or `single` registers; then one masked register."""
     done = 0
     while (left := columns - done) > 0:
-        width = max(lanes, 1 << left.bit_length() - 1)
+        width = lanes if single else max(lanes, 1 << left.bit_length() - 1)
         yield ColumnSpan(b.offset([(start, 1)], done), width, min(width, left))
         done += width

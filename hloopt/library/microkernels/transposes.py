@@ -4,28 +4,32 @@ from math import ceil
 
 from hloopt.core import types
 from hloopt.core.nodes import Value
-from hloopt.dialects import vector
+from hloopt.dialects import vector, xsmm
 from hloopt.emit import Builder, Term
 from hloopt.library.microkernels.spans import ColumnSpan
+from hloopt.library.microkernels.steps import regrouped
 from hloopt.targets.register_blocks import lanes_of
 from hloopt.targets.target import Target
 
 
-def emit_transpose(b: Builder, source: Value, result: Value, target: Target) -> None:
+def emit_transpose(b: Builder, op: xsmm.Unary, target: Target) -> None:
     """In square blocks. The last block of each side overlaps its neighbour."""
-    size = min(16, lanes_of(target, source.element), 1 << min(source.shape).bit_length() - 1)
-    with b.loops([ceil(extent / size) for extent in source.shape]) as nest:
+    (source, result), group = op.args, op.group
+    shape = source.shape[0], result.shape[0]
+    lane = result.element if group == 1 else types.integer(group * types.bit_width(result.type))
+    size = min(16, lanes_of(target, lane), 1 << min(shape).bit_length() - 1)
+    with b.loops([ceil(extent / size) for extent in shape]) as nest:
         starts = [b.offset([(index, size)]) for index in nest.indices]
         top, left = (
             Term(b, b.index(start)).min(extent - size).value if extent % size else start
-            for start, extent in zip(starts, source.shape)
+            for start, extent in zip(starts, shape)
         )
-        rows = [
-            ColumnSpan(left, size, size).load(b, source, b.offset([(top, 1)], i))
-            for i in range(size)
-        ]
-        for i, row in enumerate(transposed(b, rows)):
-            ColumnSpan(top, size, size).store(b, row, result, b.offset([(left, 1)], i))
+        read, written = (ColumnSpan(at, size, size).grouped(b, group) for at in (left, top))
+        rows = [read.load(b, source, b.offset([(top, 1)], i)) for i in range(size)]
+        wide = [Term(b, row, op.unsigned).to(result.element) for row in rows]
+        for i, row in enumerate(transposed(b, [regrouped(row, lane).value for row in wide])):
+            elements = regrouped(Term(b, row), result.element)
+            written.store(b, elements.value, result, b.offset([(left, 1)], i))
 
 
 def transposed(b: Builder, rows: list[Value]) -> list[Value]:

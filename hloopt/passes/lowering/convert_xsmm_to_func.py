@@ -41,7 +41,7 @@ def run(module: Module) -> bool:
 
 def _suits(op: xsmm.Product) -> bool:
     """libxsmm takes one type. It stores the sums in c, so an epilogue must not read c."""
-    return op.a.element is op.c.element and base_of(op.c) not in map(base_of, op.extras)
+    return op.b.element is op.c.element and base_of(op.c) not in map(base_of, op.extras)
 
 
 def _without(b: Builder, value: Value, dim: int, index: Index) -> Value:
@@ -162,7 +162,9 @@ def _call(
 
 
 def _move(f: CCalls, op: xsmm.Microkernel) -> bool:
-    if not isinstance(op, xsmm.Unary) or op.kind == "relu":
+    if not isinstance(op, xsmm.Unary) or op.kind == "relu" or op.group > 1:
+        return False
+    if op.input.element is not op.output.element:
         return False
     leading = [*filter(None, map(_leading, op.args))]
     if len(leading) < 2:

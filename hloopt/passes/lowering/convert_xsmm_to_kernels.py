@@ -25,9 +25,9 @@ def run(module: Module) -> bool:
         b, target = Builder.before(op), target_of(module)
         if isinstance(op, xsmm.Product):
             emit_product(b, op, target)
-        elif isinstance(op, xsmm.Pointwise) and op.kind != "transpose":
+        elif isinstance(op, xsmm.Unary) and op.kind == "transpose":
+            emit_transpose(b, op, target)
+        elif isinstance(op, xsmm.Pointwise):
             emit_pointwise(b, op, target)
-        else:
-            emit_transpose(b, op.args[0], op.args[1], target)
         op.remove()
     return bool(ops or hints)

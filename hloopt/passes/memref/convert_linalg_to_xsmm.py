@@ -12,6 +12,7 @@ from math import prod
 
 from hloopt.analysis.aliases import fill_before
 from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.factors import unwidened
 from hloopt.analysis.loops import Space
 from hloopt.analysis.strides import address, is_regular
 from hloopt.core import types
@@ -60,9 +61,12 @@ def _spaces(op: linalg.Structured, places: list[Place], group: int = 1) -> list[
 
 
 def _by_groups(space: Space, group: int) -> Space | None:
-    """Without the loop over a group of terms that lie together in both factors, if it has one."""
+    """Without the loop over a group that lies together in the first two operands, if it has one."""
     for loop, size in enumerate(space.sizes):
-        if size == group and [expr.coefficient(loop) for expr in space.exprs[:3]] == [1, 1, 0]:
+        if size == group and [expr.coefficient(loop) for expr in space.exprs[:3]] in (
+            [1, 1],
+            [1, 1, 0],
+        ):
             return space.without(loop)
     return None
 
@@ -100,8 +104,10 @@ def _multiply(c: Contraction, group: int) -> bool:
         spaces = _spaces(op, places, group)
     b = Builder.before(epilogue.op if epilogue else op)
     relu = bias_and_relu(epilogue, c) if epilogue else None
+    flags = {"beta_0": zeroing is not None}
+    flags |= {"unsigned_a": c.factor(c.a).unsigned, "unsigned_b": c.factor(c.b).unsigned}
     for space in spaces:
-        _call(b, space, places, group, zeroing is not None, epilogue, relu)
+        _call(b, space, places, group, flags, epilogue, relu)
     for done in filter(None, (op, zeroing, epilogue and epilogue.op)):
         done.remove()
     return True
@@ -112,7 +118,7 @@ def _call(
     space: Space,
     places: list[Place],
     group: int,
-    beta_0: bool,
+    flags: dict[str, bool],
     epilogue: Epilogue | None,
     relu: bool | None,
 ) -> None:
@@ -131,12 +137,12 @@ def _call(
     with _views(b, space, places, layouts) as views:
         views[:2] = [_ungrouped(b, view, group) for view in views[:2]]
         if epilogue is None:
-            b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views, (), beta_0=beta_0))
+            b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views, (), **flags))
         elif relu is None:
             body = [Region(_body(b, epilogue))]
-            b.add(xsmm.MappedBrgemm.build(*views[:3], views[3:], regions=body, beta_0=beta_0))
+            b.add(xsmm.MappedBrgemm.build(*views[:3], views[3:], regions=body, **flags))
         else:
-            b.add(xsmm.FusedBrgemm.build(*views[:3], views[3:], beta_0=beta_0, relu=relu))
+            b.add(xsmm.FusedBrgemm.build(*views[:3], views[3:], **flags, relu=relu))
 
 
 def _row_loops(space: Space, rows: list[int]) -> Layout:
@@ -173,25 +179,39 @@ def _ungrouped(b: Builder, firsts: Value, group: int) -> Value:
 
 
 def _transpose(op: linalg.Structured) -> bool:
-    """A copy whose source and target run fastest along different loops."""
-    copies = op.inputs and op.block.last.args == op.block.args[:1]
-    if not copies or "reduction" in op.iterator_types or not all(map(is_regular, op.args)):
+    """A copy, which may widen, whose source and target run fastest along different loops."""
+    if not op.inputs or len(op.outputs) != 1 or "reduction" in op.iterator_types:
+        return False
+    source, unsigned = unwidened(op.block.last.args[0])
+    if source is not op.block.args[0] or not all(map(is_regular, op.args)):
         return False
     if not op.args[0].rank or op.args[0].element is types.i1:
         return False
     places = [_place(op, 0), _place(op, -1)]
-    spaces = _spaces(op, places)
-    sides = [[_fastest(space, expr) for expr in space.exprs] for space in spaces]
-    if not spaces or any(None in pair or pair[0] == pair[1] for pair in sides):
+    for group in dict.fromkeys([1, max(1, 32 // types.bit_width(op.args[-1].type))]):
+        spaces = _spaces(op, places, group)
+        sides = [[_fastest(space, expr, group) for expr in space.exprs] for space in spaces]
+        if spaces and not any(None in pair or pair[0] == pair[1] for pair in sides):
+            break
+    else:
+        return False
+    if group == 1 and _interleaves(op, spaces[0], sides[0]):
         return False
     b = Builder.before(op)
     for space, pair in zip(spaces, sides):
         with _views(b, space, places, [pair[::-1], pair]) as views:
-            b.add(xsmm.Unary.build(*views, kind="transpose"))
+            whole = [_ungrouped(b, view, group) for view in views]
+            b.add(xsmm.Unary.build(*whole, kind="transpose", group=group, unsigned=unsigned))
     op.remove()
     return True
 
 
-def _fastest(space: Space, expr: Expr) -> int | None:
+def _interleaves(op: linalg.Structured, space: Space, sides: Layout) -> bool:
+    """Whether it merges four long rows of bytes. A vector loop does that a register at a time."""
+    along, across = (1 if loop is None else space.sizes[loop] for loop in sides)
+    return op.args[-1].element is types.i8 and across == _SMALLEST_TRANSPOSE and along >= 16
+
+
+def _fastest(space: Space, expr: Expr, step: int) -> int | None:
     long = [loop for loop, size in enumerate(space.sizes) if size >= _SMALLEST_TRANSPOSE]
-    return next((loop for loop in long if expr.coefficient(loop) == 1), None)
+    return next((loop for loop in long if expr.coefficient(loop) == step), None)

@@ -9,51 +9,93 @@ and `n mod 64`. So nothing needs unpacking, and a last, partial block is never r
 """
 
 from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple
 
 from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.factors import Factor
 from hloopt.analysis.strides import address
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
-from hloopt.core.nodes import Op, Value
+from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import Type
 from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.builtin import Module
-from hloopt.emit import Builder
-from hloopt.emit.structured import copied, empty
+from hloopt.emit import Builder, Term
+from hloopt.emit.structured import copied, empty, generic
 from hloopt.errors import Error
 from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import budgets_of
 from hloopt.schedule.packs import is_packed_once, layer_of
-from hloopt.targets.microkernels import GemmKernel, fastest_kernel
+from hloopt.schedule.tiling.tiles import LoopRange, Symbols, Tile
+from hloopt.targets.microkernels import GemmKernel, Number, usable_kernels
 from hloopt.targets.register_blocks import block_width, lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
 _FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_COMPACT = 4, 24
 """How often B must be reused for a copy to pay."""
+_MOST_ROWS_TO_WIDEN = 64
+"""With more, widening a panel once costs less than widening it for every block of rows."""
+_FEWEST_COLUMNS_TO_TRANSPOSE = 128
+"""How often A must be reused for a transposing copy to pay."""
+_SHORTEST_TO_PEEL = 32
 
-Layout = tuple[list[int], dict[int, int]]
-"""The loops that index a packed operand, outermost first, and the block size of some."""
+
+class Layout(NamedTuple):
+    """How an operand is packed."""
+
+    element: Type
+    loops: list[int]
+    """Those that index it, outermost first."""
+    blocks: dict[int, int]
+    """The block size of some of them."""
 
 
 def run(module: Module, *, block: list[int]) -> bool:
     if block and (len(block) != 3 or min(block) < 1):
         raise Error("--pack-matmul: 'block' takes three positive sizes, m,n,k")
-    changed = False
-    for found in filter(None, map(contraction_of, untouched_generics(module))):
+    changed, ops = False, untouched_generics(module)
+    for op in ops:
+        if (found := contraction_of(op)) is None:
+            continue
         if block:
-            element, layouts = found.op.result.element, _blocked(found, *block)
+            layouts = _blocked(found, *block)
         else:
             kernel = _kernel(found, target := target_of(module))
-            element, layouts = kernel.operand, _chosen(found, kernel, target)
+            if rest := found.sizes[found.k[-1]] % kernel.depth:
+                ops += _peel(found, rest)
+                changed = True
+                continue
+            layouts = _chosen(found, kernel, target)
         for position, layout in layouts.items():
-            _pack(found, position, layout, element)
+            _pack(found, position, layout)
             changed = True
     return changed
 
 
 def _kernel(c: Contraction, target: Target) -> GemmKernel:
-    operands = [c.op.args[side].element for side in (c.a, c.b)]
-    return fastest_kernel(target, operands, c.op.result.element, c.count(c.m), c.sizes[c.k[-1]])
+    numbers, total = [c.factor(side).number for side in (c.a, c.b)], c.op.result.element
+    rows, depth = c.count(c.m), c.sizes[c.k[-1]]
+    is_free = is_packed_once(c) and not types.is_float(total)
+    return next(
+        kernel
+        for kernel in usable_kernels(target, numbers, total)
+        if (rows >= kernel.fewest_rows or is_free)
+        and (depth % kernel.depth == 0 or depth >= _SHORTEST_TO_PEEL)
+    )
+
+
+def _peel(c: Contraction, rest: int) -> list[linalg.Generic]:
+    """Two ops in place of one: for the last few terms of its innermost sum, and for the others."""
+    symbols, loop, pieces = Symbols(Builder.before(c.op)), c.k[-1], []
+    outputs: Sequence[Value] = c.op.outputs
+    for start, size in ((c.sizes[loop] - rest, rest), (0, c.sizes[loop] - rest)):
+        span = LoopRange(affine.constant(start), size)
+        tile = Tile(symbols, c.op, c.sizes, {loop: span}, compact=True)
+        pieces.append(tile.build([*map(tile.operand, tile.read)], outputs))
+        outputs = pieces[-1].results
+    c.op.replace(outputs)
+    return [piece for piece in pieces if isinstance(piece, linalg.Generic)]
 
 
 def _loops_of(c: Contraction, position: int) -> list[int]:
@@ -66,70 +108,144 @@ def _blocked(c: Contraction, m: int, n: int, k: int) -> dict[int, Layout]:
     layouts = {}
     for position, blocks in wanted.items():
         loops = _loops_of(c, position)
-        layouts[position] = loops, {loop: size for loop, size in blocks.items() if loop in loops}
+        own = {loop: size for loop, size in blocks.items() if loop in loops}
+        layouts[position] = Layout(c.op.result.element, loops, own)
     return layouts
 
 
 def _chosen(c: Contraction, kernel: GemmKernel, target: Target) -> dict[int, Layout]:
-    op, rows = c.op, c.count(c.m)
-    element, budgets = kernel.operand, budgets_of(target)
-    fewest = _FEWEST_ROWS_TO_COMPACT if c.is_ready else _FEWEST_ROWS_TO_REARRANGE
-    if rows < fewest and not is_packed_once(c):
-        return {}
-    layouts: dict[int, Layout] = {}
+    right, left = _layout_of_b(c, kernel, target), c.factor(c.a)
+    by_kernel = right is not None or _is_loadable(c, kernel)
+    unready = by_kernel and (
+        left.narrow.type is not kernel.operand or _is_across(c, kernel, target)
+    )
+    layouts = (
+        {c.a: Layout(kernel.operand, _loops_of(c, c.a), {})} if unready or left.decoding else {}
+    )
+    return layouts | ({c.b: right} if right else {})
+
+
+def _is_loadable(c: Contraction, kernel: GemmKernel) -> bool:
+    """Whether the microkernel can read B as it lies."""
+    return not c.factor(c.b).decoding and kernel.depth == c.step(c.b, c.n) == 1
+
+
+def _is_across(c: Contraction, kernel: GemmKernel, target: Target) -> bool:
+    """Whether the terms in a row of A lie too far apart: for groups, or for the caches."""
+    left, steps = c.op.args[c.a], [abs(c.step(c.a, loop)) for loop in c.k]
+    if kernel.depth > 1:
+        return c.step(c.a, c.k[-1]) != 1
+    count, size = c.count(tuple(_loops_of(c, c.a))), types.byte_width(left.type)
+    return (
+        min(steps) * size > 4 * target.caches.line
+        and c.sizes[c.n] >= _FEWEST_COLUMNS_TO_TRANSPOSE
+        and target.caches.l1 < count * size
+        and count <= prod(left.shape)
+    )
+
+
+def _layout_of_b(c: Contraction, kernel: GemmKernel, target: Target) -> Layout | None:
+    op, rows, budgets, factor = c.op, c.count(c.m), budgets_of(target), c.factor(c.b)
+    loadable, element, once = _is_loadable(c, kernel), kernel.operand, is_packed_once(c)
+    if once and factor.narrow.type is not element:
+        once = rows <= _MOST_ROWS_TO_WIDEN and kernel.takes(Number(element), factor.number)
+        element = factor.narrow.type if once else element
+    if rows < (_FEWEST_ROWS_TO_COMPACT if loadable else _FEWEST_ROWS_TO_REARRANGE) and not once:
+        return None
     groups = {c.k[-1]: kernel.depth} if kernel.depth > 1 else {}
-    if op.args[c.a].element is not element or (groups and c.step(c.a, c.k[-1]) != 1):
-        layouts[c.a] = _loops_of(c, c.a), {}
     place = address(op.args[c.b], op.indexing_maps[c.b].results)
     reach = sum(abs(place.coefficient(loop)) * (c.sizes[loop] - 1) for loop in (*c.k, c.n))
     width, loops = panel_width(target, kernel.accumulator), _loops_of(c, c.b)
-    if is_packed_once(c):
+    if once:
         width = block_width(target, kernel.accumulator, rows)
         if width < c.sizes[c.n] < width * 4 / 3:  # A second, nearly empty panel is not stored.
             width //= 2
     elif c.count(c.k) * width * types.byte_width(element) > budgets.panel:
         # With one vector to a row, a microkernel would load more often than it multiplies.
         width = max(width // 2, 2 * lanes_of(target, kernel.accumulator))
-    ready = place.coefficient(c.n) == kernel.depth and op.args[c.b].element is element
     size = c.count((*c.k, c.n)) * types.byte_width(element)
-    if size > (target.caches.l1 if is_packed_once(c) else budgets.cached) and c.sizes[c.n] > width:
-        layouts[c.b] = loops, {c.n: width, **groups}
-    elif not ready or reach * types.byte_width(element) > max(budgets.cached, size):
-        layouts[c.b] = [*(loop for loop in loops if loop != c.n), c.n], groups
-    return layouts
+    if size > (target.caches.l1 if once else budgets.cached) and c.sizes[c.n] > width:
+        return Layout(element, loops, {c.n: width, **groups})
+    is_spread = reach * types.byte_width(element) > max(budgets.cached, size)
+    if is_spread or not loadable or op.args[c.b].element is not element:
+        return Layout(element, [*(loop for loop in loops if loop != c.n), c.n], groups)
+    return None
 
 
-def _pack(c: Contraction, position: int, layout: Layout, element: Type) -> None:
-    op, maps, (loops, blocks) = c.op, list(c.op.indexing_maps), layout
-    index = [affine.dim(loop) // blocks.get(loop, 1) for loop in loops]
-    index += [affine.dim(loop) % size for loop, size in blocks.items()]
-    op.set_arg(position, _copy(c, position, layout, index, element))
-    maps[position] = Map(len(c.sizes), tuple(index))
-    op.update(indexing_maps=maps)
-    scalar = op.block.args[position]
-    if scalar.type is not element:
-        scalar.retype(element)
-        for widening in scalar.users if element is op.result.element else ():
-            widening.replace([scalar])
+def _pack(c: Contraction, position: int, layout: Layout) -> None:
+    op, maps, factor = c.op, list(c.op.indexing_maps), c.factor(position)
+    if _is_window(c, position, layout):
+        op.set_arg(position, _widened(c, position, layout.element))
+    else:
+        index = [affine.dim(loop) // layout.blocks.get(loop, 1) for loop in layout.loops]
+        index += [affine.dim(loop) % size for loop, size in layout.blocks.items()]
+        op.set_arg(position, _copy(c, position, layout, index))
+        maps[position] = Map(len(c.sizes), tuple(index))
+        op.update(indexing_maps=maps)
+    if factor.decoding or op.block.args[position].type is not layout.element:
+        _read_packed(op, factor, layout.element)
     _keep_sizes(c)
 
 
-def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr], element: Type) -> Value:
+def _read_packed(op: linalg.Structured, factor: Factor, element: Type) -> None:
+    """Have the body take a factor from an operand that now holds it in this type."""
+    scalar, unsigned = op.block.args[factor.operands[0]], factor.number == Number(element, True)
+    scalar.retype(element)
+    packed = Term(Builder.before(op.block.first), scalar, unsigned)
+    factor.value.replace_uses(packed.to(factor.value.type).value)
+    for inner in reversed(op.block.contents()[:-1]):
+        if not inner.effects and not any(result.used for result in inner.results):
+            inner.remove()
+
+
+def _is_window(c: Contraction, position: int, layout: Layout) -> bool:
+    """Whether it is a convolution's input, which needs only to be widened."""
+    in_rows = position == c.a and not layout.blocks and c.step(c.a, c.k[-1]) == 1
+    repeats = prod(c.op.args[position].shape) < c.count(tuple(layout.loops))
+    return in_rows and repeats and not c.factor(position).decoding
+
+
+def _widened(c: Contraction, position: int, element: Type) -> Value:
+    b, source = Builder.before(c.op), c.op.args[position]
+    index = Map.identity(source.rank).results
+    blank, body = empty(b, source.shape, element), _decoder(c, position, element)
+    return generic(b, source.shape, (), [(source, index)], [(blank, index)], body).result
+
+
+def _decoder(c: Contraction, position: int, element: Type) -> Block:
+    """The body of an op that stores a factor in this type."""
+    b, factor = Builder.before(c.op), c.factor(position)
+    scalars = [c.op.block.args[at] for at in factor.operands]
+    with b.inside(Block([*(scalar.type for scalar in scalars), element])) as body:
+        copies: dict[Value, Value] = dict(zip(scalars, body.args))
+        for op in factor.decoding:
+            body.append(op.copy(copies))
+        stored = Term(b, copies[factor.narrow], factor.unsigned).to(element)
+        b.add(linalg.Yield.build([stored.value]))
+    return body
+
+
+def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr]) -> Value:
     """A linalg.pack where that can say it: for a whole tensor, in whole blocks, not widened."""
     source, read = c.op.args[position], c.op.indexing_maps[position].results
-    if (layer := layer_of(source)) and source.element is element:
-        return _layer_of_copy(c, layer, read, layout[0], index)
-    b, (loops, blocks) = Builder.before(_outside_loops(c.op, source)), layout
+    (element, loops, blocks), factor = layout, c.factor(position)
+    only_moves = source.element is element and not factor.decoding
+    if (layer := layer_of(source)) and only_moves:
+        return _layer_of_copy(c, layer, read, loops, index)
+    b = Builder.before(c.op if factor.decoding else _outside_loops(c.op, source))
     blank = empty(b, [expr.bounds(c.sizes)[1] + 1 for expr in index], element)
     dims = [expr.dim for expr in read]
     whole = len(dims) == len(loops) and set(dims) == set(loops)
     even = all(c.sizes[loop] % size == 0 for loop, size in blocks.items())
-    if blocks and whole and even and source.element is element:
+    if blocks and whole and even and only_moves:
         tiled, order = ([dims.index(loop) for loop in some] for some in (blocks, loops))
         return b.add(linalg.Pack.of(source, blank, tiled, [*blocks.values()], order)).result
-    own = affine.renumbering(loops, len(c.sizes))
-    reading, writing = ([expr.substitute(own) for expr in exprs] for exprs in (read, index))
-    return copied(b, [c.sizes[loop] for loop in loops], (source, reading), (blank, writing))
+    own, maps = affine.renumbering(loops, len(c.sizes)), c.op.indexing_maps
+    inputs = [
+        (c.op.args[at], [e.substitute(own) for e in maps[at].results]) for at in factor.operands
+    ]
+    output, sizes = (blank, [e.substitute(own) for e in index]), [c.sizes[loop] for loop in loops]
+    return generic(b, sizes, (), inputs, [output], _decoder(c, position, element)).result
 
 
 def _layer_of_copy(

@@ -77,7 +77,7 @@ def _parts(op: linalg.Generic, target: Target) -> int:
     if c := contraction_of(op):
         rows, width = c.count(c.m), panel_width(target, element)
         if (
-            c.is_ready
+            c.step(c.b, c.n) == 1
             and not is_packed_once(c)
             and rows < _FEW_ROWS
             and c.b_bytes > budgets.streamed

@@ -11,6 +11,7 @@ from math import prod
 
 from hloopt.analysis.combiners import combiners_of, summed_loops
 from hloopt.analysis.contraction import orientations
+from hloopt.analysis.factors import factors_of
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import Shape
@@ -93,7 +94,9 @@ def _is_product(op: Op) -> bool:
     if not isinstance(op, linalg.Generic) or not op.results or not orientations(op):
         return False
     fill = op.outputs[0].made_by(linalg.Fill)
-    is_plain = len(op.inputs) == 2 and types.is_float(op.result.element)
+    factors = factors_of(op) or ()
+    on_floats = all(types.is_float(one.narrow.type) and not one.decoding for one in factors)
+    is_plain = len(op.inputs) == 2 and on_floats
     return is_plain and fill is not None and is_plus_zero(fill.inputs[0])
 
 

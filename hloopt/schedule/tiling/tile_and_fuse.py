@@ -13,7 +13,7 @@ from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import linalg, tensor
 from hloopt.emit import Builder
 from hloopt.schedule.fusion.growth import grow_groups
-from hloopt.schedule.packs import is_copy
+from hloopt.schedule.packs import is_pack
 from hloopt.schedule.tiling.groups import Axis, TileableOp, TileGroup, bytes_in, in_step
 from hloopt.schedule.tiling.loops import Cut, tile_ops
 from hloopt.schedule.tiling.sizes import TileSizer
@@ -74,7 +74,7 @@ def _is_pack(member: TileableOp, members: dict[Op | None, TileableOp]) -> bool:
     """Whether it is a copy that only a contraction reads, as its B."""
     op, user = member.op, members.get(member.op.result.only_user)
     c = user.contraction if user else None
-    return c is not None and c.op.args[c.b] is op.result and is_copy(op)
+    return c is not None and c.op.args[c.b] is op.result and is_pack(op)
 
 
 def _tile(b: Builder, group: TileGroup, sizer: TileSizer) -> bool:

@@ -1,7 +1,7 @@
 // RUN: hloopt --split-input-file --verify-diagnostics %s
 
 func.func @no_kernel(%a: memref<4x4xi16>, %c: memref<4x4xf32>) {
-  // expected-error @+1 {{multiplies only i16 into i32}}
+  // expected-error @+1 {{multiplies only i8 into i32, i16 into i32}}
   "xsmm.gemm"(%a, %a, %c) : (memref<4x4xi16>, memref<4x4xi16>, memref<4x4xf32>) -> ()
   return
 }

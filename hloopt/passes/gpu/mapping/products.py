@@ -38,6 +38,8 @@ def by_tiles(nest: ThreadWork) -> ThreadMapping | None:
     product = contraction_of(nest.op)
     if product is None or not types.is_float(nest.op.args[-1].type):
         return None
+    if any(f.decoding or f.unsigned for f in map(product.factor, (product.a, product.b))):
+        return None
     if min(product.count(product.m), nest.steps) < _THINNEST:
         return None
     return ThreadMapping(MOST_STEPS, lambda *run: _tiled_product(nest, product, *run))
