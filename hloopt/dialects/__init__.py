@@ -11,6 +11,7 @@ from hloopt.errors import Error, did_you_mean
 
 _BARE_NAMES = {
     "module": "builtin.module",
+    "unrealized_conversion_cast": "builtin.unrealized_conversion_cast",
     "return": "func.return",
     "call": "func.call",
     "call_indirect": "func.call_indirect",
@@ -78,7 +79,7 @@ def lookup(name: str, generic: bool) -> type[Op]:
         if kind.syntax is None and not generic:
             raise Error(f"'{name}' can be read only in generic form")
         return kind
-    if generic and "." in name and not getattr(module, "COMPLETE", False):
+    if generic and name and name not in _BARE_NAMES and not getattr(module, "COMPLETE", False):
         return stand_in(name)
     if known:
         siblings = [other for other in OP_CLASSES if other.startswith(f"{dialect}.")]

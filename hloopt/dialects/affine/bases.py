@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from hloopt.core import types
-from hloopt.core.codecs import FLAG, INTS
+from hloopt.core.codecs import INTS
 from hloopt.core.fields import Operand, Operands, Prop, segment_sizes
 from hloopt.core.nodes import Op
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects.common.shaped import Mixed, check_mixed
-from hloopt.dialects.common.upstream import check_indices, check_inferred, check_types
+from hloopt.dialects.common.upstream import FLAG_OR_BOOL, check_indices, check_inferred, check_types
 
 
 class _Based(Op):
@@ -52,7 +52,7 @@ class DelinearizeIndex(_Based, _Whole):
 class LinearizeIndex(_Based, _Digits):
     name = "affine.linearize_index"
     syntax = "(?disjoint$disjoint?) [$multi_index] by $basis $attrs : $type(result)"
-    disjoint = Prop(FLAG, False, elide=True)
+    disjoint = Prop(FLAG_OR_BOOL, False, elide=True)
     segments = segment_sizes()
 
     def infer(self) -> Sequence[Type]:

@@ -17,6 +17,7 @@ from hloopt.core.parser import Parser
 from hloopt.core.types import Type
 from hloopt.dialects.affine.inline_maps import InlineMap, fits_inline, write_inline
 from hloopt.dialects.affine.maps import read_map_inputs, write_map_inputs
+from hloopt.dialects.common.prefetching import Prefetching
 from hloopt.dialects.common.structured import Branches, CountedLoop, Yielding
 from hloopt.dialects.common.upstream import (
     REDUCTION_KIND,
@@ -236,6 +237,11 @@ class Store(_Access, _Storing):
     def check(self) -> None:
         super().check()
         check_types(self, [self.value], [self.memref.element], "a value")
+
+
+class Prefetch(Prefetching, _Access):
+    name = "affine.prefetch"
+    syntax = f"$place, {Prefetching.HINTS} $attrs : $type(memref)"
 
 
 class Parallel(Op):

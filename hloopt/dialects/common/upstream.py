@@ -7,7 +7,7 @@ from xdsl.ir import Attribute
 
 from hloopt.core import attributes, types
 from hloopt.core.attributes import DialectAttribute
-from hloopt.core.codecs import DICTIONARY, STRING, Codec, list_of, numbered
+from hloopt.core.codecs import BOOL, DICTIONARY, FLAG, STRING, Codec, list_of, numbered
 from hloopt.core.fields import Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Region, Value, spell_types
@@ -56,6 +56,14 @@ def flags_of(prefix: str, words: Flags, separator: str, everything: str = "") ->
         read,
         write,
     )
+
+
+FLAG_OR_BOOL = replace(
+    FLAG,
+    accepts=lambda attribute: FLAG.accepts(attribute) or BOOL.accepts(attribute),
+    decode=lambda attribute: FLAG.accepts(attribute) or BOOL.decode(attribute),
+)
+"""A flag that MLIR's generic form writes as `false` when it is off."""
 
 
 def bracketed(word: Codec[str]) -> Codec[str]:

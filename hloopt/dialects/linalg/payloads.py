@@ -6,7 +6,7 @@ from hloopt.core import types
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.core.types import Type
-from hloopt.dialects import arith, math
+from hloopt.dialects import arith, lookup, math
 from hloopt.errors import Error
 
 UNARY: dict[str, type[Op]] = {
@@ -62,6 +62,9 @@ class Payload:
             return self.apply(
                 "div", self.block.append(arith.Constant.of(1, first.type)).result, first
             )
+        if types.kind_of(first.type) == "c":
+            self._require(function in ("add", "sub", "mul", "div"), function, first.type)
+            return self.emit(lookup(f"complex.{function}", generic=False), *args)
         choices = (UNARY[function],) if function in UNARY else BINARY[function]
         kind = dict(zip("fib", choices)).get(types.kind_of(first.type))
         self._require(kind is not None, function, first.type)

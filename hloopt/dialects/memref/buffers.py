@@ -1,7 +1,6 @@
 """Allocating, reading and writing buffers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from hloopt.core import attributes, types
 from hloopt.core.codecs import (
@@ -9,12 +8,10 @@ from hloopt.core.codecs import (
     BOOL,
     FLAG,
     INT,
-    INT32,
     STRING,
     SYMBOL,
     SYMBOL_NAME,
     TYPE,
-    keyword_of,
 )
 from hloopt.core.fields import (
     Body,
@@ -29,6 +26,7 @@ from hloopt.core.interning import spell
 from hloopt.core.nodes import ALLOCATES, READS, WRITES, Op, Value, spell_types, types_of
 from hloopt.core.types import Type, shapes_agree
 from hloopt.dialects.common.elementwise import category_of
+from hloopt.dialects.common.prefetching import Prefetching
 from hloopt.dialects.common.shaped import (
     Size,
     merge_sizes,
@@ -225,29 +223,9 @@ class GenericAtomicRMW(_Access):
         check_types(last, last.args, self.infer(), "a value")
 
 
-def _choice(no: str, yes: str, key: str) -> Prop[bool]:
-    """A boolean that the custom form spells as one of two words."""
-    words = keyword_of({no: attributes.boolean(False), yes: attributes.boolean(True)})
-    codec = replace(BOOL, read=lambda p: words.read(p) == yes, write=lambda on: yes if on else no)
-    return Prop(codec, key=key)
-
-
-class Prefetch(_Access):
+class Prefetch(Prefetching, _Access):
     name = "memref.prefetch"
-    syntax = (
-        "$memref[$indices], $is_write, locality<$locality_hint>, $is_data_cache"
-        " $attrs : $type(memref)"
-    )
-    is_write = _choice("read", "write", "isWrite")
-    locality_hint = Prop(INT32, key="localityHint")
-    is_data_cache = _choice("instr", "data", "isDataCache")
-    result_count = 0
-    effects = WRITES
-
-    def check(self) -> None:
-        super().check()
-        if not 0 <= self.locality_hint <= 3:
-            raise self.error("needs a locality from 0 to 3")
+    syntax = f"$memref[$indices], {Prefetching.HINTS} $attrs : $type(memref)"
 
 
 def check_alike(op: Op, source: Value, target: Value) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from hloopt.core import attributes, types
-from hloopt.core.codecs import INT, INTS, MAPS, enumeration, list_of
+from hloopt.core.codecs import BOOL, INT, INTS, MAPS, enumeration, list_of
 from hloopt.core.fields import Operand, OptionalOperand, Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op, Value
@@ -164,4 +164,72 @@ class ToElements(Op):
         return [self.source.element] * prod(self.source.shape)
 
     def check(self) -> None:
+        check_inferred(self)
+
+
+class Scan(Op):
+    """Gives the running totals along a dimension, and the last of them. If it is not `inclusive`,
+    they start from `initial_value` and leave out the last element."""
+
+    name = "vector.scan"
+    syntax = "$kind, $source, $initial_value $attrs : $type(source), $type(initial_value)"
+    source = Operand()
+    initial_value = Operand()
+    kind = Prop(KIND)
+    reduction_dim = Prop(INT)
+    inclusive = Prop(BOOL)
+    result_count = 2
+
+    def infer(self) -> Sequence[Type]:
+        return [self.source.type, self.initial_value.type]
+
+    def check(self) -> None:
+        source = self.source
+        check_container(self, source, "vector")
+        check_kind(self, self.kind, source)
+        if not 0 <= self.reduction_dim < source.rank:
+            raise self.error(f"needs a dimension below {source.rank}")
+        row = types.vector(without(source.shape, [self.reduction_dim]), source.element)
+        check_types(self, [self.initial_value], [row], "an initial value")
+        check_inferred(self)
+
+
+class VScale(Op):
+    """What the sizes of scalable vectors are multiplied by."""
+
+    name = "vector.vscale"
+    syntax = "$attrs"
+
+    def infer(self) -> Sequence[Type]:
+        return [types.index]
+
+    def check(self) -> None:
+        check_inferred(self)
+
+
+def _check_scalable_part(op: Op, whole: Value, part: Value, position: int) -> None:
+    check_container(op, whole, "vector")
+    check_container(op, part, "vector")
+    check_same_element(op, whole, part)
+    if whole.shape != (DYNAMIC,) or part.rank != 1 or position % types.least_sizes(part.shape)[0]:
+        raise op.error("needs a flat part of a scalable vector, at a multiple of its length")
+
+
+class ScalableExtract(Op):
+    name = "vector.scalable.extract"
+    syntax = "$source[$pos] $attrs : $type(result) from $type(source)"
+    source = Operand()
+    pos = Prop(INT)
+
+    def check(self) -> None:
+        _check_scalable_part(self, self.source, self.result, self.pos)
+
+
+class ScalableInsert(Inserting):
+    name = "vector.scalable.insert"
+    syntax = "$value_to_store, $dest[$pos] $attrs : $type(value_to_store) into $type(dest)"
+    pos = Prop(INT)
+
+    def check(self) -> None:
+        _check_scalable_part(self, self.dest, self.value_to_store, self.pos)
         check_inferred(self)

@@ -70,8 +70,7 @@ class Store(_Contiguous, _Storing):
         self.check_access(self.value_to_store)
 
 
-class MaskedLoad(_Access):
-    name = "vector.maskedload"
+class _MaskedRead(_Access):
     syntax = (
         "$base[$indices], $mask, $pass_thru $attrs"
         " : $type(base), $type(mask), $type(pass_thru) into $type(result)"
@@ -89,8 +88,7 @@ class MaskedLoad(_Access):
         check_inferred(self)
 
 
-class MaskedStore(_Access):
-    name = "vector.maskedstore"
+class _MaskedWrite(_Access):
     syntax = (
         "$base[$indices], $mask, $value_to_store $attrs"
         " : $type(base), $type(mask), $type(value_to_store)"
@@ -103,6 +101,26 @@ class MaskedStore(_Access):
     def check(self) -> None:
         self.check_access(self.value_to_store)
         check_types(self, [self.mask], [mask_for(self.value_to_store)], "a mask")
+
+
+class MaskedLoad(_MaskedRead):
+    name = "vector.maskedload"
+
+
+class MaskedStore(_MaskedWrite):
+    name = "vector.maskedstore"
+
+
+class ExpandLoad(_MaskedRead):
+    """The lanes that are on take consecutive elements."""
+
+    name = "vector.expandload"
+
+
+class CompressStore(_MaskedWrite):
+    """The lanes that are on go to consecutive elements."""
+
+    name = "vector.compressstore"
 
 
 class _Indexed(Op):
@@ -151,13 +169,24 @@ class Scatter(_Indexed):
     syntax = (
         "$base[$offsets] [$indices], $mask, $value_to_store $attrs"
         " : $type(base), $type(indices), $type(mask), $type(value_to_store)"
+        "(? -> $types(results)?)"
     )
     value_to_store = Operand()
-    result_count = 0
-    effects = WRITES
+    result_count = None
+
+    @property
+    def effects(self) -> int:
+        return WRITES if types.is_memref(self.base.type) else PURE
+
+    def destination(self, result: Value) -> Value:
+        return self.base
+
+    def infer(self) -> Sequence[Type]:
+        return [] if self.effects else [self.base.type]
 
     def check(self) -> None:
-        self.check_access(self.value_to_store, "memref")
+        self.check_access(self.value_to_store, "memref", "tensor")
+        check_inferred(self)
 
 
 class TypeCast(Op):
