@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import linalg, memref, scf
+from hloopt.dialects.common.shaped import Reassociation
 
 
 def escapes(buffer: Value) -> bool:
@@ -28,6 +29,12 @@ def base_of(buffer: Value) -> Value:
     while buffer.op is not None and buffer.op.is_view:
         buffer = buffer.op.args[0]
     return buffer
+
+
+def unreshaped(value: Value) -> Value:
+    while isinstance(value.op, Reassociation):
+        value = value.op.args[0]
+    return value
 
 
 def destinations(op: Op) -> Sequence[Value]:

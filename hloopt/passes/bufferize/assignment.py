@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 
-from hloopt.analysis.aliases import base_of
+from hloopt.analysis.aliases import base_of, unreshaped
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import memref
 from hloopt.dialects.common import layouts
-from hloopt.dialects.common.shaped import Reassociation
 from hloopt.emit import Builder
 from hloopt.emit.buffers import copy, duplicate
 
@@ -58,18 +57,12 @@ def _in_order(b: Builder, sources: dict[int, Value], targets: list[Value]) -> It
             release(at)
 
 
-def _unreshaped(buffer: Value) -> Value:
-    while isinstance(buffer.op, Reassociation):
-        buffer = buffer.op.args[0]
-    return buffer
-
-
 def _are_same(source: Value, target: Value) -> bool:
-    return _unreshaped(source) is _unreshaped(target)
+    return unreshaped(source) is unreshaped(target)
 
 
 def _allocation(buffer: Value, b: Builder) -> Op | None:
-    made = _unreshaped(buffer).made_by(memref.Alloc)
+    made = unreshaped(buffer).made_by(memref.Alloc)
     return made if made and made.parent is b.block and not made.args else None
 
 

@@ -91,12 +91,12 @@ class HiddenScores:
         for member in self.scores.members:
             op = member.op
             if member.role is Role.SCORE_PRODUCT:
-                x, y = (self._magnitude(value).to(op.result.element) for value in op.inputs)
+                x, y = (self._magnitude(value).to(op.result.element) for value in op.args[:2])
                 bound = x * y * (2 * member.depth)  # Twice, for the rounding of the sum.
                 bound += bound * 0  # Infinities may cancel.
                 self.known[op.result] = Interval(-bound, bound)
             elif member.role in USE_UP:
-                own, other = sorted(op.inputs, key=lambda value: value not in self.known)
+                own, other = sorted(op.args[:2], key=lambda value: value not in self.known)
                 factor, found = self._magnitude(other), self.known[own]
                 tests.append(found and found.gives_zero(factor.to(own.element) * 0 + 1))
             elif member.role is not Role.ROW_MAP:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from math import prod
 
+from hloopt.analysis.aliases import unreshaped
 from hloopt.analysis.combiners import combiners_of, summed_loops
 from hloopt.analysis.contraction import orientations
 from hloopt.analysis.factors import factors_of
@@ -91,13 +92,36 @@ def _is_larger(result: Value, inputs: Iterable[Value]) -> bool:
 
 
 def _is_product(op: Op) -> bool:
+    """Of its first two operands. Any more only give a loop its size."""
     if not isinstance(op, linalg.Generic) or not op.results or not orientations(op):
         return False
     fill = op.outputs[0].made_by(linalg.Fill)
     factors = factors_of(op) or ()
     on_floats = all(types.is_float(one.narrow.type) and not one.decoding for one in factors)
-    is_plain = len(op.inputs) == 2 and on_floats
+    is_plain = on_floats and not any(scalar.used for scalar in op.block.args[2:-1])
     return is_plain and fill is not None and is_plus_zero(fill.inputs[0])
+
+
+class ScoresTest:
+    """Whether a value is as large as a product's scores, and is made from some such scores."""
+
+    def __init__(self, product: linalg.Generic) -> None:
+        self._product, self._known = product, dict[Value, bool]()
+
+    def __call__(self, value: Value) -> bool:
+        if value not in self._known:
+            self._known[value] = self._decide(value)
+        return self._known[value]
+
+    def _decide(self, value: Value) -> bool:
+        op, product = value.made_by(linalg.Generic), self._product
+        if op is None or op.parent is not product.parent:
+            return False
+        if prod(value.shape) != prod(product.result.shape):
+            return False
+        if summed_loops(op):
+            return is_score_product(op)
+        return any(self(unreshaped(one)) for one in op.inputs)
 
 
 def scores_of(product: linalg.Generic) -> Scores | None:
@@ -105,7 +129,7 @@ def scores_of(product: linalg.Generic) -> Scores | None:
     sizes = product.loop_sizes()
     written = [expr.dim for expr in product.indexing_maps[-1].results if expr.dim is not None]
     shape = tuple(sizes[loop] for loop in written)
-    found = _connected(product, dict(enumerate(written)), prod(shape))
+    found = _connected(product, dict(enumerate(written)))
     if found is None or 1 in shape:
         return None
     reduced = [
@@ -128,27 +152,13 @@ def scores_of(product: linalg.Generic) -> Scores | None:
 
 
 def _connected(
-    product: linalg.Generic, loops: dict[int, int], size: int
+    product: linalg.Generic, loops: dict[int, int]
 ) -> dict[linalg.Generic, dict[int, int]] | None:
     """The ops that scores pass between, each with its loop along each axis."""
-    found, waiting, known = {product: loops}, [product], dict[Value, bool]()
-
-    def is_scores(value: Value) -> bool:
-        if value not in known:
-            op = value.made_by(linalg.Generic)
-            known[value] = (
-                op is not None
-                and prod(value.shape) == size
-                and op.parent is product.parent
-                and (
-                    any(map(is_scores, op.inputs)) if not summed_loops(op) else is_score_product(op)
-                )
-            )
-        return known[value]
-
+    found, waiting, is_scores = {product: loops}, [product], ScoresTest(product)
     for op in waiting:
         for position, value in enumerate((*op.inputs, *op.results)):
-            if not is_scores(value):
+            if not is_scores(unreshaped(value)):
                 continue
             axes = _axes_along(op, position, found[op])
             if sorted(axis for axis in axes if axis is not None) != sorted(loops):
@@ -160,7 +170,7 @@ def _connected(
                     waiting += [other] * (other not in found)
                     if theirs is None or found.setdefault(other, theirs) != theirs:
                         return None
-                if value in other.outputs and other not in found:
+                if other not in found:
                     return None
     return found
 

@@ -3,6 +3,7 @@
 from math import ceil, prod
 
 from hloopt.core import types
+from hloopt.dialects import linalg
 from hloopt.schedule.attention.scores import Role, Scores
 from hloopt.schedule.budgets import MOST_ON_STACK, budgets_of
 from hloopt.targets.target import Target
@@ -18,12 +19,24 @@ def _bytes_per_column(scores: Scores, role: Role) -> list[int]:
     return [one.depth * types.byte_width(one.op.result.type) for one in products]
 
 
+def _is_wide(columns: int, key_bytes: int, target: Target) -> bool:
+    outgrows_cache = columns > _WIDTH and columns * key_bytes > budgets_of(target).cached
+    return columns >= _MANY_COLUMNS or outgrows_cache
+
+
+def may_be_long(product: linalg.Generic, target: Target) -> bool:
+    """A quick test, before it is known which axis has the columns."""
+    depth = prod(product.loop_sizes()) // prod(product.result.shape)
+    *_, second, first = sorted((1, *product.result.shape))
+    key_bytes = depth * types.byte_width(product.result.type)
+    return second >= _FEWEST_ROWS and _is_wide(first, key_bytes, target)
+
+
 def is_long(scores: Scores, target: Target) -> bool:
     """Whether strips are better than the tiler, which needs all the keys in cache."""
     rows, columns = scores.shape[scores.row], scores.shape[scores.column]
-    keys = columns * max(_bytes_per_column(scores, Role.SCORE_PRODUCT))
-    is_wide = columns >= _MANY_COLUMNS or (columns > _WIDTH and keys > budgets_of(target).cached)
-    return rows >= _FEWEST_ROWS and is_wide
+    key_bytes = max(_bytes_per_column(scores, Role.SCORE_PRODUCT))
+    return rows >= _FEWEST_ROWS and _is_wide(columns, key_bytes, target)
 
 
 def block_columns(panel: int) -> int:
