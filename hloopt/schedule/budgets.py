@@ -19,6 +19,8 @@ class Budgets(NamedTuple):
     """A matrix this large stays in cache while it is used."""
     streamed: int
     """A larger matrix is likely to come from memory."""
+    shared: int
+    """A matrix this large stays in the last level of cache while all the cores read it."""
     passed: int
     most_passed: int
     """What the ops of a tile should pass to each other, and the most that they may."""
@@ -41,6 +43,7 @@ def budgets_of(target: Target) -> Budgets:
     return Budgets(
         cached=own // 4,
         streamed=own,
+        shared=max(own, min(caches.l3 // 4, 8 * _AMPLE)),
         passed=min(max(stacked // 8, caches.l1), stacked // 2),
         most_passed=stacked // 2,
         panel=stacked // 2,

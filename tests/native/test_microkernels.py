@@ -199,3 +199,9 @@ def test_an_arm_host_is_known_to_have_dot_products(tmp_path):
     )
     assert arm_dot_products("aarch64-unknown-linux-gnu", info) == {"dotprod"}
     assert not arm_dot_products("x86_64-unknown-linux-gnu", info)
+
+
+def test_a_product_in_blocks_of_rows_and_columns_is_exact():
+    """With these caches, A is too large to stay in them."""
+    small = "--target=host l2=32K l3=128K"
+    assert_exact(lambda text: hloopt.compile(text, small), 131, 523, 277, "f32", "f32")

@@ -23,6 +23,7 @@ _TERMS = 256
 _STREAMS, _SHORTEST_STREAM, _THIN = 4, 8 << 10, 8
 """A product of so few rows waits for B. A core fetches it a fifth faster from several places at
 once, each of at least so many bytes, than from one. Prefetch instructions only slowed it down."""
+_MANY_ROWS = 64
 
 
 def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
@@ -55,6 +56,14 @@ def _spread(b: Builder, count: Index, sizes: Sequence[int]) -> list[Value]:
         return [b.index(count)] * len(sizes)
     whole, size = b.index(count), b.index(sizes[1])
     return [b(arith.DivUI, whole, size), b(arith.RemUI, whole, size)]
+
+
+def _fetch(b: Builder, buffer: Value, index: list[Value], locality: int) -> None:
+    b.add(
+        memref.Prefetch.build(
+            buffer, index, is_write=False, locality_hint=locality, is_data_cache=True
+        )
+    )
 
 
 def _block_depth(depth: int, terms: int) -> int:
@@ -90,6 +99,11 @@ class _Block(NamedTuple):
             return self._replace(tiny_b=found)
         return self
 
+    @property
+    def _is_large(self) -> bool:
+        """Whether it runs long enough for more code to pay."""
+        return min(prod(self.op.c.shape[:-1]), prod(self.op.b.shape[:-1]) // 4) >= _MANY_ROWS
+
     def _filled(self, number: float) -> list[Value]:
         vectors = [types.vector([span.width], self.op.c.element) for span in self.spans]
         return [self.b.constant(number, type_) for type_ in vectors] * len(self.rows)
@@ -97,6 +111,9 @@ class _Block(NamedTuple):
     def emit(self) -> None:
         b, op = self.b, self.op
         cells = [(row, span) for row in self.rows for span in self.spans]
+
+        if self._is_large:
+            self._prefetch_results(cells)
 
         def initial() -> list[Value]:
             return self._filled(0) if op.beta_0 else [s.load(b, op.c, *row) for row, s in cells]
@@ -192,7 +209,8 @@ class _Block(NamedTuple):
         """Add the terms of `length` rows of B, from the one at `index` on."""
         b, (*batch, first) = self.b, index
         # With few registers a step is short, and the loop's own instructions would hold it up.
-        streams, unroll = self._streams, gcd(length, 32 // self.target.vectors.registers)
+        most = {16: 4 if self._is_large else 2}.get(self.target.vectors.registers, 1)
+        streams, unroll = self._streams, gcd(length, most)
         part, unroll = self.op.b.shape[-2] // streams, unroll if streams == 1 else 1
         with b.loop(0, length, unroll, totals) as loop:
             steps = [stream * part + step for stream in range(streams) for step in range(unroll)]
@@ -228,6 +246,13 @@ class _Block(NamedTuple):
         masks = [[0] * (part.value.shape[0] // depth) for part in parts]
         return [regrouped(word.apply(vector.Shuffle, word, mask=m), a.element) for m in masks]
 
+    def _prefetch_results(self, cells: list[tuple[list[Value], ColumnSpan]]) -> None:
+        """Their lines arrive during the sum, so the stores after it do not wait."""
+        b, c = self.b, self.op.c
+        for row, span in cells:
+            for at in range(0, span.used, self.target.caches.line // types.byte_width(c.type)):
+                _fetch(b, c, [*row, b.index(b.offset([(span.start, 1)], at))], locality=3)
+
     def _prefetch(self, matrix: Value, k: Index) -> None:
         """Each block takes a share of the rows, and asks for each line in turn."""
         b, (depth, columns), total = self.b, matrix.shape, prod(self.op.c.shape[:-1])
@@ -239,8 +264,4 @@ class _Block(NamedTuple):
         # By its last element: a line that straddles two panels came with the earlier one.
         column = (step // (steps // lines) % lines + 1) * per_line - 1
         index = [b.index(b.evaluate(expr, [self.top, k])) for expr in (row, column)]
-        b.add(
-            memref.Prefetch.build(
-                matrix, index, is_write=False, locality_hint=2, is_data_cache=True
-            )
-        )
+        _fetch(b, matrix, index, locality=2)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from hloopt.analysis.contraction import Contraction, contraction_of
+from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST, Contraction, contraction_of
 from hloopt.analysis.factors import Factor
 from hloopt.analysis.strides import address
 from hloopt.core import affine, types
@@ -160,7 +160,9 @@ def _layout_of_b(c: Contraction, kernel: GemmKernel, target: Target) -> Layout |
         width = block_width(target, kernel.accumulator, rows)
         if width < c.sizes[c.n] < width * 4 / 3:  # A second, nearly empty panel is not stored.
             width //= 2
-    elif c.count(c.k) * width * types.byte_width(element) > budgets.panel:
+    elif (BLOCK_DEPTH if c.count(c.k) > DEEPEST else c.count(c.k)) * width * types.byte_width(
+        element
+    ) > budgets.panel:
         # With one vector to a row, a microkernel would load more often than it multiplies.
         width = max(width // 2, 2 * lanes_of(target, kernel.accumulator))
     size = c.count((*c.k, c.n)) * types.byte_width(element)

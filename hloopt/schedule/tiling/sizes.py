@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil, isqrt, prod
 from typing import NamedTuple
 
-from hloopt.analysis.contraction import Contraction
+from hloopt.analysis.contraction import DEEPEST, Contraction
 from hloopt.core import types
 from hloopt.schedule.budgets import TASK_WORK, Budgets, budgets_of
 from hloopt.schedule.tiling.groups import Axis, TileGroup, bytes_in
@@ -14,6 +14,8 @@ from hloopt.targets.target import Target
 _FEWEST_ROWS = 16
 """A microkernel that is given fewer spends its time loading B."""
 _MOST_MEMBERS = 24
+_BLOCK_SIDE = 256
+"""Each element that a large product's tile fetches is used so often. More gained nothing."""
 
 
 class TileSizer(NamedTuple):
@@ -104,6 +106,30 @@ class TileSizer(NamedTuple):
             if prod(ceil(a.size / s) for a, s, m in zip(axes, sizes, own) if not m) >= fewest:
                 sizes = [axis.size if m else size for axis, size, m in zip(axes, sizes, own)]
         return sizes
+
+    def for_large_product(self, group: TileGroup, axes: list[Axis]) -> list[int] | None:
+        """Blocks of rows and of columns, if A is too large to be read again for each panel of B.
+        The block of A then stays in cache for a tile, and the block of B for a column of tiles."""
+        if self.tile or len(group.contractions) != 1:
+            return None
+        ((_, c),), budgets = group.contractions, self.budgets
+        left = c.op.args[c.a]
+        matrix = min(bytes_in(left), c.count((*c.m, *c.k)) * types.byte_width(left.type))
+        rows = [axis for axis in axes if self._role(group, axis) == "m"]
+        if matrix <= budgets.shared or not rows:
+            return None
+        line = min(c.count(c.k), DEEPEST) * types.byte_width(left.type)
+        side = max(_FEWEST_ROWS, min(_BLOCK_SIDE, budgets.shared // 2 // line))
+        sizes = {id(axis): min(axis.size, self._finest(group, axis)) for axis in axes}
+        for axis in axes:
+            if self._role(group, axis) == "n":
+                finest = self._finest(group, axis)
+                sizes[id(axis)] = _size_for(axis.size, ceil(axis.size / side), finest, finest)
+        others = prod(ceil(axis.size / sizes[id(axis)]) for axis in axes if axis not in rows)
+        fewest = max(self._for_cache(group), budgets.enough_tasks)
+        tiles = max(ceil(c.count(c.m) / side), ceil(fewest / others))
+        sizes |= zip(map(id, rows), self._cut(group, rows, tiles))
+        return [sizes[id(axis)] for axis in axes]
 
     def for_cache(self, group: TileGroup, axes: list[Axis]) -> list[int]:
         return self._cut(group, axes, self._for_cache(group))

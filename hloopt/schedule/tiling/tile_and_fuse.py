@@ -79,7 +79,10 @@ def _is_pack(member: TileableOp, members: dict[Op | None, TileableOp]) -> bool:
 
 def _tile(b: Builder, group: TileGroup, sizer: TileSizer) -> bool:
     axes = sizer.ordered(group)
-    sizes = sizer.for_threads(group, axes)
+    if sizes := sizer.for_large_product(group, axes):
+        group.packs = []  # Many tiles share each panel, so all are packed beforehand.
+    else:
+        sizes = sizer.for_threads(group, axes)
     if all(size == axis.size for axis, size in zip(axes, sizes)):
         return _cut_depth(group, group.ops, sizer)
     room = sizer.budgets.pack
