@@ -4,20 +4,8 @@
 # ///
 
 from hloopt.core.nodes import Op
-from hloopt.dialects.builtin import Module
-
-_MARK = "transform.with_named_sequence"
+from hloopt.schedule.transform.scripts import detach_schedules
 
 
 def run(module: Op) -> bool:
-    changed = _MARK in module.attributes
-    module.set_attribute(_MARK, None)
-    for op in module.block:
-        if op.name.startswith("transform.") and not any(result.used for result in op.results):
-            op.remove()
-            changed = True
-        elif isinstance(op, Module) and run(op):
-            if op.block.first is None:
-                op.remove()
-            changed = True
-    return changed
+    return detach_schedules(module)
