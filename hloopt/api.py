@@ -96,18 +96,18 @@ def compile(
     flags, switches = _split_switches(steps, WATCHING)
     with _with_plugins(text, flags) as flags:
         job = _Job(_decoded(text), switches, entry, threads, checked_callbacks(callbacks))
-        return job.compile(_completed_plan(flags), specialize)
+        return job.compile(_completed_plan(flags, job.text), specialize)
 
 
-def _completed_plan(flags: list[str]) -> Plan:
+def _completed_plan(flags: list[str], text: str) -> Plan:
     from hloopt.core.process import collector_paused
 
     with collector_paused():
-        from hloopt.pipeline.completion import complete
+        from hloopt.pipeline.completion import complete, with_schedule
         from hloopt.pipeline.planner import Planner
 
         planner = Planner()
-        return complete(planner.plan(flags), planner)
+        return complete(with_schedule(planner.plan(flags), planner, text), planner)
 
 
 class _Job(NamedTuple):

@@ -24,6 +24,10 @@ def scheduled(op: Op) -> Scheduled:
     return next((how for how in Scheduled if _spelt(how) is found), Scheduled.NOT)
 
 
+def is_vectorized(op: Op) -> bool:
+    return scheduled(op) is Scheduled.VECTORIZED
+
+
 def mark(op: Op, how: Scheduled) -> None:
     op.set_attribute(SCHEDULED, _spelt(max(how, scheduled(op))))
 

@@ -33,6 +33,7 @@ def sections(catalog: Catalog) -> Iterator[tuple[str, list[Pass | Bundle]]]:
 
 def describe(option: Option) -> tuple[str, str]:
     text = option.help
+    text += "".join(f" Also spelt {alias}." for alias in option.aliases)
     if option.choices:
         how_many = "Any" if isinstance(option.default, tuple) else "One"
         text += f" {how_many} of: {', '.join(map(spell_value, option.choices))}."

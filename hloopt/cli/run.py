@@ -12,8 +12,9 @@ from hloopt.cli.outputs import require_no_program
 from hloopt.cli.streams import InputFile, read_source
 from hloopt.cli.terminal import report
 from hloopt.errors import Error
-from hloopt.pipeline.completion import complete
-from hloopt.pipeline.stages import Stage
+from hloopt.pipeline.completion import complete, with_schedule
+from hloopt.pipeline.plan import Plan
+from hloopt.pipeline.planner import Planner
 
 if TYPE_CHECKING:
     from hloopt.cli.runner import Program
@@ -104,9 +105,8 @@ def command(gpu: str | None, **values: Any) -> int:
     steps = [_seeded(step, run_flags) for step in steps_given()]
     given = planner.plan([*steps, f"--gpu-pipeline={gpu}"] if gpu else steps)
     if flags.print_pipeline:
-        print_plan(given if run_flags.interpret else complete(given, planner, _stage(flags.file)))
+        print_plan(given if run_flags.interpret else _completed(given, planner, flags.file))
         return 0
-    plan = given if run_flags.interpret else complete(given, planner)
     from hloopt.cli.programs import Job
     from hloopt.driver.diagnostics import split
 
@@ -114,6 +114,9 @@ def command(gpu: str | None, **values: Any) -> int:
     if not source.text:
         raise Error("there is no program to run: the input is empty", source=source)
     for part in split(source) if flags.split_input_file else [source]:
+        plan = given
+        if not run_flags.interpret:
+            plan = complete(with_schedule(given, planner, part.text), planner)
         job = Job(part, plan, planner.catalog, flags, run_flags)
         if run_flags.tune:
             from hloopt.cli.tuning import Tuner
@@ -152,14 +155,16 @@ def _seeded(step: str, flags: RunFlags) -> str:
     return f"{step}=seed={flags.seed or 0},init-type={pattern}"
 
 
-def _stage(path: str) -> Stage:
+def _completed(plan: Plan, planner: Planner, path: str) -> Plan:
+    """For the program in a file. Standard input is not read."""
     if path == "-":
-        return Stage.INPUT
+        return complete(plan, planner)
     from hloopt.analysis.stages import stage_of
     from hloopt.driver.execute import load
 
     source = read_source(path)
-    return stage_of(load(source.text, source.name))
+    reached = stage_of(load(source.text, source.name))
+    return complete(with_schedule(plan, planner, source.text), planner, reached)
 
 
 main = command.run_and_exit

@@ -1,19 +1,23 @@
-"""The schedules that MLIR's transform interpreter runs. We only carry them, or drop them.
+"""The schedules of MLIR's transform dialect. `schedule.transform` reads one when it is applied.
 
 The dialect has hundreds of custom forms, so a schedule that is written in them is kept as text.
 """
 
 import re
 
+from xdsl.ir import Attribute
+
 from hloopt.core.attribute_names import TEXT
 from hloopt.core.codecs import STRING
 from hloopt.core.fields import optional
+from hloopt.core.interning import spell
 from hloopt.dialects import Unknown
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|attributes\s*\{|[(){}]')
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_ALIAS = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|[#!][\w$.-]+')
 _DEPTH = {"(": 1, "{": 1, ")": -1, "}": -1}
 
 
@@ -43,7 +47,13 @@ class Schedule(Unknown):
             raise reader.error("expected a schedule, with its body in braces")
         if found := _CONTROL.search(reader.text, reader.position, end):
             raise reader.error("a schedule cannot hold a control character", found.start())
-        draft.set(text=reader.text[reader.position : end])
+
+        def expanded(word: re.Match[str]) -> str:
+            """Printed IR defines no aliases."""
+            meaning = reader.aliases.get(word[0])
+            return spell(meaning) if isinstance(meaning, Attribute) else word[0]
+
+        draft.set(text=_ALIAS.sub(expanded, reader.text[reader.position : end]))
         draft.types = ()
         reader.advance(end)
 

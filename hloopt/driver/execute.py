@@ -89,7 +89,9 @@ def entry_point(call: Call) -> Callable[[Module], bool]:
     names = vars(import_module(spec.module)) if spec.module else run_path(spec.path)
     if not callable(run := names.get("run")):
         raise Error("a pass needs a function 'run'", source=Source(spec.path, ""))
-    keywords = {name.replace("-", "_"): value for name, value in call.settings.items()}
+    keywords: dict[str, object] = {n.replace("-", "_"): value for n, value in call.settings.items()}
+    if spec.runs_steps:
+        keywords["execute"] = execute
     bound = cast(Callable[[Module], bool], partial(run, **keywords))
     return bound if spec.is_own else partial(_run_foreign_pass, bound)
 

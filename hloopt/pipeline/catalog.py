@@ -34,6 +34,13 @@ class Catalog:
         for path in plugins.active().pass_files:
             self._add_plugin(path)
 
+    @staticmethod
+    def own() -> "Catalog":
+        """Without the steps of the user's that would hide ours."""
+        catalog = Catalog()
+        catalog._readers = dict(_own_steps())
+        return catalog
+
     def _add_plugin(self, path: str) -> None:
         from hloopt.pipeline.module_passes import passes_in
 

@@ -1,7 +1,9 @@
 """Filling in the default bundles that a plan needs to reach the LLVM dialect."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 from hloopt.errors import Error
 from hloopt.pipeline.catalog import Catalog
@@ -12,6 +14,8 @@ from hloopt.pipeline.stages import GPU, STAGE_FLAGS, Stage
 
 _STARTS = (Stage.INPUT, Stage.TENSOR, Stage.TENSOR, Stage.BUFFER, Stage.LOOPS)
 _ENDS = (Stage.TENSOR, Stage.TENSOR, Stage.BUFFER, Stage.LOOPS, Stage.LLVM)
+_SCHEDULE = re.compile(r"transform\.(named_)?sequence")
+_FOR_SCHEDULES = ("transform-interpreter", "transform-drop-schedule")
 _SHORTEST_LIST = 3
 """A bundle of fewer passes does not change what naming those passes means."""
 
@@ -68,6 +72,21 @@ def complete(plan: Plan, planner: Planner, reached: Stage = Stage.INPUT) -> Plan
             done[:] = [was or end <= produced for was, end in zip(done, _ENDS)]
     fill(len(STAGE_FLAGS))
     return tuple(steps)
+
+
+def with_schedule(plan: Plan, planner: Planner, text: str) -> Plan:
+    """The steps, after the one that applies a schedule, if the program's text may hold one and
+    they do not say what to do with it. Settings at their start stay there."""
+    if "transform." not in text or not _SCHEDULE.search(text):
+        return plan
+    if any(call.name in _FOR_SCHEDULES for call in calls(plan)):
+        return plan
+    at = len([*takewhile(_is_setting, plan)])
+    return (*plan[:at], *planner.plan(["--transform-interpreter=optional"]), *plan[at:])
+
+
+def _is_setting(step: Step) -> bool:
+    return isinstance(step, Call) and step.spec.module.startswith("hloopt.passes.settings.")
 
 
 def _written_out(plan: Plan, planner: Planner) -> Iterator[tuple[Bundle, set[str]]]:

@@ -52,6 +52,8 @@ class Option(NamedTuple):
     has_default: bool = True
     """If not, it is among a step's settings only when it is given."""
     is_required: bool = False
+    aliases: tuple[str, ...] = ()
+    """Other spellings of its name. One such as "gpu=cuda" is a way to switch it on."""
 
     @staticmethod
     def declared(name: str, table: Mapping[str, Any]) -> "Option":
@@ -62,7 +64,8 @@ class Option(NamedTuple):
         if kind not in _KINDS:
             raise Error(f"option '{name}' needs a type, one of: {', '.join(_KINDS)}")
         choices, positional = tuple(table.get("choices", ())), table.get("positional", False)
-        option = Option(name, kind, default, table["help"], (), positional)
+        aliases = tuple(map(str, table.get("aliases", ())))
+        option = Option(name, kind, default, table["help"], (), positional, aliases=aliases)
         return option._replace(default=option.checked(default), choices=choices)
 
     def parsed(self, text: str) -> Setting:
@@ -101,15 +104,18 @@ class UnknownOption(Error):
     name = ""
 
 
+def _spelt(name: str, options: Mapping[str, Option]) -> Option | None:
+    found = options.get(name) or options.get(name.replace("_", "-"))  # xDSL takes both.
+    return found or next((option for option in options.values() if name in option.aliases), None)
+
+
 def option_named(name: str, options: Mapping[str, Option]) -> Option:
-    if name not in options and (dashed := name.replace("_", "-")) in options:
-        return options[dashed]  # xDSL takes both spellings.
-    if name not in options:
+    if (option := _spelt(name, options)) is None:
         hint = did_you_mean(name, options)
         unknown = UnknownOption(f"unknown option '{name}'{hint}", notes=[_listed(options)])
         unknown.name = name
         raise unknown
-    return options[name]
+    return option
 
 
 def _listed(options: Mapping[str, Option]) -> str:
@@ -124,12 +130,12 @@ def parse_settings(text: str, options: Mapping[str, Option]) -> Settings:
     for separator, piece in split_outside(text, ", \t\n"):
         continues = separator == "," or (current and texts[current.name].endswith(","))
         name, equals, value = piece.partition("=")
-        is_number, dashed = piece[:1].isdigit(), piece.replace("_", "-")
-        if equals and re.fullmatch(r"[\w-]+", name):
+        is_number = piece[:1].isdigit()
+        if (switch := _spelt(piece, options)) and switch.kind == "bool":
+            current, texts[switch.name] = None, "1"
+        elif equals and re.fullmatch(r"[\w-]+", name):
             current = option_named(name, options)
             texts[current.name] = value
-        elif (switch := options.get(piece) or options.get(dashed)) and switch.kind == "bool":
-            current, texts[switch.name] = None, "1"
         elif current and continues and (is_number or current.kind not in _SINGLE):
             texts[current.name] += separator.strip() + piece
         elif piece and not texts and implied and implied[0].kind != "bool":

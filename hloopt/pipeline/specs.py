@@ -15,9 +15,10 @@ XDSL_PREFIX = "xdsl-"
 """Before the name of an installed xDSL pass, it makes the flag."""
 
 _COMMON = {"summary": str, "accepts": str, "options": dict, "aliases": list}
-_PASS = _COMMON | {"acts-on": list, "stage": str, "after": str}
+_PASS = _COMMON | {"acts-on": list, "stage": str, "after": str, "runs-steps": bool}
 _BUNDLE = _COMMON | {"produces": str, "steps": list}
 _OPTION = {"default": object, "help": str, "type": str, "choices": list, "positional": bool}
+_OPTION |= {"aliases": list}
 _STEP = {"run": str, "fixpoint": list, "when": str, "unless": str, "options": dict, "why": str}
 
 
@@ -38,6 +39,8 @@ class Pass(NamedTuple):
     """If given, it is skipped unless the name of some op starts with one of these."""
     module_pass: "partial[Any] | None" = None
     """For one of xDSL's `ModulePass` classes, what makes it from its options."""
+    runs_steps: bool = False
+    """Whether its `run` also takes `execute`, a function that runs a plan on a module."""
 
     @property
     def is_own(self) -> bool:
@@ -103,7 +106,8 @@ def read_pass(name: str, path: str, module: str = "") -> Pass | None:
         _check_keys(table, _PASS, "a pass", "summary")
         acts_on = tuple(map(str, table.get("acts-on", ())))
         _, stage, after = place_of(table)
-        return Pass(name, *_common(table), path, module, stage, after, acts_on)
+        spec = Pass(name, *_common(table), path, module, stage, after, acts_on)
+        return spec._replace(runs_steps=table.get("runs-steps", False))
 
 
 def place_of(table: dict[str, Any]) -> tuple[Stage, str, str]:

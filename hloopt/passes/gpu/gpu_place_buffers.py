@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Give the buffers that kernels use a twin on the device, with copies at the edges."
+# aliases = ["gpu-data-transfer"]
 # stage = "gpu"
 # accepts = "buffer"
 # ///

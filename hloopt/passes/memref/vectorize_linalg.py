@@ -1,12 +1,15 @@
 # /// pass
 # summary = "Rewrite linalg ops on buffers as loops over vectors, along whichever axis suits."
+# aliases = ["linalg-vectorize", "vectorization-pass"]
 # stage = "memref"
 # accepts = "buffer"
+# options.scheduled = { default = false, help = "Only the ops that a schedule has vectorised." }
 # ///
 """An op with dynamic sizes, or with a loop or a call in its body, is left for scalar loops."""
 
 from hloopt.analysis.aliases import fill_before
 from hloopt.analysis.loops import covers
+from hloopt.analysis.scheduled import is_vectorized
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
@@ -15,11 +18,11 @@ from hloopt.schedule.vectorizer.loops import Loops
 from hloopt.targets.target import target_of
 
 
-def run(module: Module) -> bool:
+def run(module: Module, *, scheduled: bool = False) -> bool:
     changed = False
     # From the last, so that a reduction meets its fill while that is still one op.
     for op in reversed(module.find(linalg.Structured)):
-        if op.parent is None:
+        if op.parent is None or (scheduled and not is_vectorized(op)):
             continue
         try:
             bodies = bodies_of(op)

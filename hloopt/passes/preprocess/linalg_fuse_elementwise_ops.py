@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Fold transposes, broadcasts and elementwise linalg ops into the op that reads them."
+# aliases = ["element-wise-fusion", "fold-into-eltwise"]
 # stage = "preprocess"
 # acts-on = ["linalg."]
 # options.max-buffers = { default = 64, help = "As for --fuse-producers." }
@@ -8,6 +9,7 @@
 ever repeated: only a plain copy goes into several readers, or into one that reads it many times.
 """
 
+from hloopt.analysis.scheduled import scheduled
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.schedule.fusion.bodies import inline_producer, is_inlinable, is_permutation
@@ -34,6 +36,8 @@ def _producer(op: linalg.Structured, position: int) -> linalg.Structured | None:
     value, index = op.args[position], op.indexing_maps[position]
     made = value.op
     if not isinstance(made, linalg.Structured) or isinstance(made, linalg.Fill):
+        return None
+    if scheduled(op) or scheduled(made):
         return None
     *body, _ = made.block
     if made.parent is not op.parent or len(body) > _LARGEST_BODY or not is_inlinable(made):

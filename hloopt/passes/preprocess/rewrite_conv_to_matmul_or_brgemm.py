@@ -9,6 +9,7 @@ of the result is a sum of products over the window's rows, for each of the windo
 
 from math import prod
 
+from hloopt.analysis.scheduled import scheduled
 from hloopt.core.nodes import Value
 from hloopt.dialects import linalg, tensor
 from hloopt.dialects.builtin import Module
@@ -20,7 +21,7 @@ from hloopt.schedule.products import is_plain_product, product, tile_into_produc
 def run(module: Module, *, windows: bool) -> bool:
     changed = False
     for op in [op for op in module.descendants() if op.name.startswith("linalg.conv_")]:
-        if not isinstance(op, linalg.Convolution) or not is_plain_product(op):
+        if not isinstance(op, linalg.Convolution) or not is_plain_product(op) or scheduled(op):
             continue
         image, kernel, result = op.layout.split(",")
         if "f" not in kernel or "g" in kernel:

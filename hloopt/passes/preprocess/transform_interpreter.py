@@ -1,12 +1,14 @@
 # /// pass
 # summary = "Apply the schedule that the module holds in MLIR's transform dialect, and erase it."
+# aliases = ["transform-dialect-interpreter"]
 # runs-steps = true
 # options.entry-point = { default = "__transform_main", help = "The named sequence to run. Without one of the default name, each transform.sequence runs." }
 # options.optional = { default = false, help = "Do not fail if there is no such sequence." }
+# options.debug-bind-trailing-args = { type = "names", default = [], help = "For each argument after the first, the name of its ops." }
 # options.disable-expensive-checks = { default = false, help = "Ignored: handles are always checked." }
 # ///
 
-from hloopt.analysis.scheduled import Scheduled, scheduled
+from hloopt.analysis.scheduled import is_vectorized
 from hloopt.dialects import transform
 from hloopt.dialects.builtin import Module
 from hloopt.errors import Error, did_you_mean
@@ -19,7 +21,13 @@ _MAIN = "__transform_main"
 
 
 def run(
-    module: Module, *, execute: Execute, entry_point: str, optional: bool, **ignored: object
+    module: Module,
+    *,
+    execute: Execute,
+    entry_point: str,
+    optional: bool,
+    debug_bind_trailing_args: list[str],
+    **ignored: object,
 ) -> bool:
     schedules, payload = schedules_in(module), Payload(module, execute)
     interpreter = Interpreter(payload, schedules)
@@ -31,7 +39,7 @@ def run(
         raise Error(f"--transform-interpreter finds no sequence @{entry_point}{hint}")
     changed = detach_schedules(module)
     for schedule in entries:
-        interpreter.run(schedule)
-    if entries and any(scheduled(op) is Scheduled.VECTORIZED for op in module.descendants()):
+        interpreter.run(schedule, debug_bind_trailing_args)
+    if entries and any(map(is_vectorized, module.descendants())):
         run_step(payload, "--vectorize-scheduled")
     return changed

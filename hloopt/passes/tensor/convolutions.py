@@ -6,6 +6,7 @@ whichever layout they had. The microkernel's vectors then run along f, however n
 
 from collections.abc import Sequence
 
+from hloopt.analysis.scheduled import scheduled
 from hloopt.analysis.strides import is_regular
 from hloopt.core import affine, types
 from hloopt.core.affine import Map
@@ -27,7 +28,7 @@ def pack_convolutions(module: Op, name: str, block: Sequence[int]) -> bool:
     if block and (len(block) != 2 or min(block) < 1):
         raise Error("a convolution's 'block' takes two positive sizes, c,f")
     changed = False
-    for op in [op for op in module.descendants() if op.name == name]:
+    for op in [op for op in module.descendants() if op.name == name and not scheduled(op)]:
         assert isinstance(op, linalg.Convolution)
         if op.results and all(map(is_regular, op.args)) and op.fits_syntax():
             channels = dict(zip(op.layout.split(",")[1], op.args[1].shape))

@@ -17,6 +17,7 @@ from typing import TypeVar, cast
 
 from hloopt.analysis import remarks
 from hloopt.analysis.contraction import contraction_of
+from hloopt.analysis.scheduled import scheduled
 from hloopt.analysis.strides import is_regular
 from hloopt.analysis.trip_counts import trip_count
 from hloopt.core import types
@@ -48,6 +49,8 @@ def run(module: Module) -> bool:
     for function in module.find(func.Func):
         ops = function.descendants()
         nests = [op for op in ops if isinstance(op, linalg.Generic) and op.results]
+        if any(map(scheduled, nests)):
+            continue
         if any(_is_batch(v) and _row(v) < _SHORT_ROW for op in nests for v in op.args):
             families = _Families(ops)
             chosen = families.choose(nests, lanes_of(target_of(module), types.f32))

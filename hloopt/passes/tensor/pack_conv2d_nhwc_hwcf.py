@@ -1,8 +1,9 @@
 # /// pass
 # summary = "Block the channels and filters of each linalg.conv_2d_nhwc_hwcf."
+# aliases = ["pack-conv2DNhwcHwcf"]
 # stage = "tensor"
 # accepts = "tensor"
-# options.block = { type = "ints", default = [], help = "The sizes c,f of a block. By default the target and the shapes decide." }
+# options.block = { aliases = ["block-factors"], type = "ints", default = [], help = "The sizes c,f of a block. By default the target and the shapes decide." }
 # acts-on = ["linalg.conv_2d_nhwc_hwcf"]
 # ///
 

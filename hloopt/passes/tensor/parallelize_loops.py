@@ -8,6 +8,7 @@
 
 from math import prod
 
+from hloopt.analysis.scheduled import Scheduled, scheduled
 from hloopt.analysis.trip_counts import trip_count
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
@@ -26,6 +27,8 @@ def run(module: Module) -> bool:
     changed = False
     for loop in module.find(scf.For):
         if (updates := _separate_updates(loop)) and _is_outermost(loop) and _pays(loop):
+            if any(scheduled(op) >= Scheduled.TILED for op in loop.descendants()):
+                continue
             _parallelize(loop, updates)
             changed = True
     return changed

@@ -1,5 +1,6 @@
 # /// pass
 # summary = "Move each unpack down past elementwise ops and pads, so that a chain of layers stays packed."
+# aliases = ["propagate-pack-and-unpack"]
 # stage = "tensor"
 # accepts = "tensor"
 # acts-on = ["linalg.unpack"]

@@ -2,7 +2,7 @@
 # summary = "Cut linalg ops into tiles under scf.forall, producers and consumers together."
 # stage = "tensor"
 # accepts = "tensor"
-# options.tile = { type = "ints", default = [], help = "The sizes m,n or m,n,k of a contraction's tile. By default they follow the target and the shapes." }
+# options.tile = { aliases = ["tile-sizes"], type = "ints", default = [], help = "The sizes m,n or m,n,k of a contraction's tile. By default they follow the target and the shapes." }
 # options.order = { default = "nm", choices = ["nm", "mn"], help = "Which of a contraction's tile loops is outermost." }
 # ///
 

@@ -1,5 +1,6 @@
 """What the packing passes work on."""
 
+from hloopt.analysis.scheduled import scheduled
 from hloopt.core.nodes import Op
 from hloopt.dialects import linalg, scf
 
@@ -7,9 +8,8 @@ from hloopt.dialects import linalg, scf
 def untouched_generics(module: Op) -> list[linalg.Generic]:
     """The linalg.generic ops on tensors that are neither packed nor in a tile yet."""
     tiles = {op for loop in module.find(scf.Forall) for op in loop.find(linalg.Generic)}
-    return [
-        op for op in module.find(linalg.Generic) if op.results and op not in tiles and _is_plain(op)
-    ]
+    free = [op for op in module.find(linalg.Generic) if op not in tiles and not scheduled(op)]
+    return [op for op in free if op.results and _is_plain(op)]
 
 
 def _is_plain(op: linalg.Generic) -> bool:

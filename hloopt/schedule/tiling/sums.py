@@ -19,7 +19,13 @@ from hloopt.schedule.tiling.tiles import LoopRange, Symbols, Tile
 
 
 def tile_reduction(op: linalg.Structured, loop: int, size: int) -> None:
-    """Put an scf.for around tiles of a reduction loop, which must be free to go outermost.
+    """Put an scf.for around tiles of a reduction loop, which must be free to go outermost."""
+    for piece in accurate_pieces(op, loop, size):
+        tile_ops(Builder.before(piece), [piece], [Cut({piece: loop}, [size])])
+
+
+def accurate_pieces(op: linalg.Structured, loop: int, size: int) -> list[linalg.Structured]:
+    """The ops that take this one's place, and whose reduction loop may be cut by that size.
 
     Later passes see only shallow tiles, so a short or long sum is made accurate here.
     """
@@ -30,8 +36,7 @@ def tile_reduction(op: linalg.Structured, loop: int, size: int) -> None:
         others = [sizes[other] for other in summed_loops(op) if other != loop]
         tiles = 1 if DYNAMIC in others else max(1, BLOCK_DEPTH // (size * prod(others) or 1))
         pieces = sum_in_blocks(op, combiners, loop, tiles * size)
-    for piece in pieces:
-        tile_ops(Builder.before(piece), [piece], [Cut({piece: loop}, [size])])
+    return pieces
 
 
 def sum_in_blocks(

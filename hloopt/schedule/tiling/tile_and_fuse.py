@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 
 from hloopt.analysis.combiners import summed_loops
+from hloopt.analysis.scheduled import Scheduled, scheduled
 from hloopt.analysis.strides import is_regular
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import linalg, tensor
@@ -37,7 +38,7 @@ def tile_and_fuse(block: Block, sizer: TileSizer) -> bool:
 def is_tileable(op: Op) -> bool:
     if not isinstance(op, linalg.Generic) or not op.results or not all(map(is_regular, op.args)):
         return False
-    return any(result.used for result in op.results)
+    return scheduled(op) < Scheduled.TILED and any(result.used for result in op.results)
 
 
 def _groups(block: Block, sizer: TileSizer) -> list[TileGroup]:

@@ -60,9 +60,9 @@ def _fuse_into(payload: Payload, producer: Op, containers: Handle) -> Handle:
     if not fused and isinstance(producer, linalg.Fill):  # The tiler takes a fill in by itself.
         fills = [fill for container in containers for fill in container.find(linalg.Fill)]
         fused = [fill for fill in fills if fill.inputs == producer.inputs]
-    if not fused and not any(user in containers for user in users):
-        if not any(user in ancestors(one) for user in users for one in containers):
-            raise Refusal("finds no use of the producer in the containing op", producer)
+    around = {op for one in containers for op in (one, *ancestors(one))}
+    if not fused and around.isdisjoint(users):  # What a reduction's loop starts from stays outside.
+        raise Refusal("finds no use of the producer in the containing op", producer)
     _erase_if_unused(producer)
     return fused or [producer]
 
@@ -109,7 +109,9 @@ def _fuse(payload: Payload, producer: linalg.Structured, wanted: Callable[[Op], 
 
 
 def _can_tile(producer: linalg.Structured, result: Value, part: tensor.ExtractSlice) -> bool:
-    loops = [expr.dim for expr in producer.indexing_maps[len(producer.inputs) + result.index].results]
+    loops = [
+        expr.dim for expr in producer.indexing_maps[len(producer.inputs) + result.index].results
+    ]
     plain = [loop for loop in loops if loop is not None and loop not in reductions_of(producer)]
     if len(set(plain)) != len(loops) or any(stride != 1 for stride in part.mixed_strides):
         return False

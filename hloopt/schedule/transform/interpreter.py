@@ -33,9 +33,11 @@ class Interpreter:
         self._running: list[transform.Schedule] = []
         self._source: Source | None = None
 
-    def run(self, schedule: transform.Schedule) -> None:
-        """With the whole module as its argument."""
-        self._call(schedule, [[self._payload.module]], "propagate")
+    def run(self, schedule: transform.Schedule, names: Sequence[str] = ()) -> None:
+        """Its first argument is the module. Each other one is the ops that have one of `names`."""
+        module = self._payload.module
+        others = [[op for op in module.descendants() if op.name == name] for name in names]
+        self._call(schedule, [[module], *others], "propagate")
 
     def _call(
         self, schedule: transform.Schedule, arguments: Sequence[Handle], failures: str

@@ -123,7 +123,9 @@ def pad(step: ops.Pad, payload: Payload, handle: Handle) -> list[Handle]:
         b, operands, kept = Builder.before(op), [*op.args], step.nofold_flags
         for at, (value, function) in enumerate(zip(op.args, op.indexing_maps)):
             pairs = zip(dim_sizes(b, value), function.results)
-            high = [_lacking(b, n, 1 if e.dim is None else multiples.get(e.dim, 1)) for n, e in pairs]
+            high = [
+                _lacking(b, n, 1 if e.dim is None else multiples.get(e.dim, 1)) for n, e in pairs
+            ]
             if any(n != 0 for n in high) or (high and any(kept[at : at + 1])):
                 fill = b.constant(fills[at], value.element)
                 pads.append(b.add(tensor.Pad.of(value, [0] * value.rank, high, fill)))

@@ -1,5 +1,6 @@
-"""The ops of a script that only make handles."""
+"""The ops of a script that make handles, or label ops to match later."""
 
+from hloopt.core import attributes
 from hloopt.core.nodes import Op
 from hloopt.dialects import linalg, tensor
 from hloopt.schedule.transform import ops
@@ -42,6 +43,15 @@ def _matches(step: ops.Match, op: Op) -> bool:
 @applies(ops.Cast)
 def cast(step: ops.Cast, payload: Payload, handle: Handle) -> list[Handle]:
     return [handle]
+
+
+@applies(ops.Annotate)
+def annotate(step: ops.Annotate, payload: Payload, handle: Handle) -> list[Handle]:
+    for op in handle:
+        if step.label in op.property_fields or step.label.startswith("hloopt."):
+            raise Refusal(f"cannot set '{step.label}', which has a meaning", op)
+        op.set_attribute(step.label, attributes.unit)
+    return []
 
 
 @applies(ops.SplitHandle)

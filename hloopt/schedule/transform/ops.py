@@ -143,6 +143,13 @@ class Cast(Targeted):
     syntax = "$target $attrs : $type(target) to $type(result)"
 
 
+class Annotate(Targeted):
+    suffix = "annotate"
+    syntax = "$target $label $attrs : $type(target)"
+    label = Prop(STRING, key="name")
+    result_count = 0
+
+
 class SplitHandle(Targeted):
     suffix = "split_handle"
     overflow_result = optional(INT)

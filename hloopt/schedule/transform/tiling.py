@@ -125,7 +125,9 @@ def _tile_one(
     for output, before in users.items():
         slices = [copy.outputs[op.outputs.index(output)].op for copy in copies]
         takers = [user for user in output.users if user not in before]
-        own = [one for one in slices if isinstance(one, tensor.ExtractSlice) and one is not output.op]
+        own = [
+            one for one in slices if isinstance(one, tensor.ExtractSlice) and one is not output.op
+        ]
         if takers and len(own) == len(slices):
             payload.starts[output] = Start(takers, [*own])
 
