@@ -2,8 +2,10 @@
 
 from math import inf, nan
 
-from hloopt.core import types
-from hloopt.dialects import math
+from hloopt.core import attributes, types
+from hloopt.core.attribute_names import LIBM
+from hloopt.core.nodes import Value
+from hloopt.dialects import arith, math, vector
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander
 from hloopt.library.math.float_formats import format_of
@@ -27,6 +29,24 @@ def remainder(e: Expander, x: Term, y: Term) -> Term:
     size = dividend.like(loop.carried[0]).to(x.type) * 2.0**-width * (low << width).bitcast(x.type)
     usual = (abs(x) < abs(y)).select(x, size.apply(math.CopySign, x))
     return ((abs(x) < inf) & (abs(y) > 0)).select(usual, nan)
+
+
+def remainder_by_fma(e: Expander, x: Term, y: Term) -> Term:
+    """`fmod` of vectors. The rounded quotient's whole part is right, or one too large, so one
+    fused step leaves the exact remainder. A huge quotient, or an infinity, is left to libm."""
+    size, divisor = abs(x), abs(y)
+    quotient = (size / divisor).apply(math.Trunc)
+    quotient = ((-quotient).apply(math.Fma, divisor, size) < 0).select(quotient - 1, quotient)
+    rest = (-quotient).apply(math.Fma, divisor, size).apply(math.CopySign, x)
+    is_usual = (quotient < 2.0 ** format_of(x).fraction_bits) & (divisor < inf)
+
+    def slowly() -> list[Value]:
+        op = e.b.add(arith.RemF.build(x.value, y.value))
+        op.set_attribute(LIBM, attributes.unit)
+        return [op.result]
+
+    all_usual = e.b(vector.Reduction, is_usual.value, kind="and")
+    return x.like(e.b.choose(all_usual, lambda: [rest.value], slowly)[0])
 
 
 def round_half_away(x: Term) -> Term:

@@ -2,7 +2,7 @@
 # summary = "Generate the common functions inline, and expand the math that LLVM lacks."
 # stage = "lowering"
 # accepts = "buffer"
-# acts-on = ["math."]
+# acts-on = ["math.", "arith.remf"]
 # options.kernels = { default = false, help = "Work only inside each gpu.module, for its target." }
 # ///
 
@@ -13,11 +13,11 @@ from hloopt.core import types
 from hloopt.core.attribute_names import LIBM
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import f32, f64
-from hloopt.dialects import math
+from hloopt.dialects import arith, math
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Term
 from hloopt.emit.expander import Expander, Expansion, expand_ops
-from hloopt.library.math import exponentials, trigonometry
+from hloopt.library.math import exponentials, rounding, trigonometry
 from hloopt.targets.gpus import is_gpu
 
 _INLINE: dict[type[Op], Callable[..., Term]] = {
@@ -63,6 +63,13 @@ def _sine_and_cosine(e: Expander, op: Op) -> Sequence[Value]:
     return [(e.call(_INLINE[k], x) if inline else x.apply(k)).value for k in (math.Sin, math.Cos)]
 
 
+def _remainder(e: Expander, op: Op) -> Term | None:
+    suits = op.result.rank == 1 and op.result.element in (f32, f64) and LIBM not in op.attributes
+    if not suits or is_gpu(e.target) or not e.target.has_fma:
+        return None
+    return e.call(rounding.remainder_by_fma, *e.terms(op))
+
+
 def _classify(e: Expander, op: Op) -> Term:
     size = abs(e.terms(op)[0])
     if type(op) is math.IsNaN:
@@ -99,6 +106,7 @@ _OTHERS: dict[type[Op], Expansion] = {
     math.Rsqrt: lambda e, op: 1 / e.terms(op)[0].apply(math.Sqrt),
     math.SinCos: _sine_and_cosine,
     **dict.fromkeys([math.IsNaN, math.IsInf, math.IsFinite, math.IsNormal], _classify),
+    arith.RemF: _remainder,
     math.ClampF: _clamp,
     math.FPowI: _float_to_integer_power,
     math.IPowI: lambda e, op: e.call(_integer_power, *e.terms(op)),
