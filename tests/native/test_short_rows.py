@@ -40,3 +40,34 @@ def test_long_pieces_of_a_row_are_joined():
           return %1 : tensor<3x171xf32>
         }"""
     )
+
+
+@pytest.mark.parametrize(
+    ("widths", "store"),
+    [((1, 1), "vector.store"), ((2, 1), "vector.store"), ((3, 3), "memref.store")],
+)
+def test_short_pieces_are_joined_without_masks_or_scatters(widths, store):
+    x, y, both = (f"tensor<1056x{n}xf32>" for n in (*widths, sum(widths)))
+    text = f"""func.func @main(%x: {x}, %y: {y}) -> {both} {{
+      %0 = stablehlo.concatenate %x, %y, dim = 1 : ({x}, {y}) -> {both}
+      return %0 : {both}
+    }}"""
+    assert_matches_interpreter(text)
+    vectors = hloopt.optimize(text, "--target=avx2", "--default-pass-pipeline")
+    assert set(re.findall(r"\w+\.\w*(?:store|scatter)", vectors)) == {store}
+
+
+@pytest.mark.parametrize(("length", "shift"), [(131, 1), (256, 48), (100_003, 100_002)])
+def test_only_vectors_that_cross_a_border_are_masked(length, shift):
+    whole, head, tail = (f"tensor<{n}xf32>" for n in (length, shift, length - shift))
+    text = f"""func.func @main(%x: {whole}, %fill: tensor<f32>) -> {whole} {{
+      %head = stablehlo.slice %x [0:{shift}] : ({whole}) -> {head}
+      %tail = stablehlo.slice %x [{shift}:{length}] : ({whole}) -> {tail}
+      %rolled = stablehlo.concatenate %tail, %head, dim = 0 : ({tail}, {head}) -> {whole}
+      %padded = stablehlo.pad %x, %fill, low = [17], high = [-17], interior = [0]
+        : ({whole}, tensor<f32>) -> {whole}
+      %r = stablehlo.subtract %rolled, %padded : {whole}
+      return %r : {whole}
+    }}"""
+    assert_matches_interpreter(text)
+    assert "vector.load" in hloopt.optimize(text, "--target=avx2", "--default-pass-pipeline")

@@ -130,7 +130,6 @@ class Lanes:
         then, otherwise = (region.entry for region in op.regions)
         if not condition.shape:
             return b.choose(condition, lambda: arm(then), lambda: arm(otherwise))
-        outer, self._speculating = self._speculating, True
 
         def masked(block: Block, mask: Value) -> Sequence[Value]:
             if not self._is_mostly_idle(block):
@@ -139,9 +138,37 @@ class Lanes:
             wanted = b(vector.Reduction, mask, kind="or")
             return b.choose(wanted, lambda: arm(block, mask), lambda: idle)
 
-        chosen = zip(masked(then, condition), masked(otherwise, (~Term(b, condition)).value))
-        self._speculating = outer
-        return [b(arith.Select, condition, *pair) for pair in chosen]
+        def blended() -> list[Value]:
+            outer, self._speculating = self._speculating, True
+            chosen = zip(masked(then, condition), masked(otherwise, (~Term(b, condition)).value))
+            self._speculating = outer
+            return [b(arith.Select, condition, *pair) for pair in chosen]
+
+        is_long = self.loop is not None and self.body.sizes[self.loop] >= _FAR * self.width
+        if self.mask is not None or not is_long or not (tests := self._agreement(op.condition)):
+            return blended()
+        every, none = (test.value for test in tests)
+        return b.choose(
+            every, lambda: arm(then), lambda: b.choose(none, lambda: arm(otherwise), blended)
+        )
+
+    def _agreement(self, condition: Value) -> tuple[Term, Term] | None:
+        """For bounds on indices that move evenly: scalars that say that all lanes are inside
+        them, and that all are outside one. So only a vector that crosses a bound needs masks."""
+        op = condition.op
+        if isinstance(op, arith.AndI):
+            left, right = map(self._agreement, op.args)
+            return left and right and (left[0] & right[0], left[1] | right[1])
+        if not isinstance(op, arith.CmpI) or op.predicate not in ("slt", "sle", "sgt", "sge"):
+            return None
+        at, bound = self.body.forms.get(op.args[0]), arith.constant_of(op.args[1])
+        if at is None or bound is None or (step := self._slope(at)) is None:
+            return None
+        first, last = (
+            Term(self.b, self._first_lane(at + step * lane)).compare(op.predicate[1:], bound)
+            for lane in (0, self.width - 1)
+        )
+        return first & last, ~(first | last)
 
     def _is_mostly_idle(self, arm: Block) -> bool:
         """Whether whole vectors of its loads would lie outside their buffer, as in one piece of a
@@ -227,7 +254,10 @@ class Lanes:
         return self.b(vector.Shuffle, first, second, mask=order)
 
     def _scattered(self, place: Place) -> tuple[Value, list[Value], Value, Value]:
-        flat = self._flat[place.buffer]
+        flat, step = self._flat[place.buffer], self._slope(place.offset)
+        if step and abs(step) * self.width < _I32:
+            ramp = self.b.table([lane * step for lane in range(self.width)], types.i32)
+            return flat, [self._first_lane(place.offset)], ramp, self._all_lanes()
         small = flat.shape[0] < _I32 and all(
             self._fits(a[1]) for a, _ in place.offset.terms if len(a) == 3
         )

@@ -20,9 +20,11 @@ _MOST_INSTRUCTIONS = 64
 """A body is unrolled only while it stays this small."""
 _MOST_SCALAR_INSTRUCTIONS = 24
 """A longer body gains more from vectors than their masks cost."""
+_MOST_WHEN_SCATTERED = 3
+"""A body this short gains less from vectors than it costs to store their lanes one by one."""
 _MASKED_STORE = 16
 """The instructions that it takes, on a target without mask registers."""
-_FEWEST_POINTS, _MOST_FOR_A_ROW = 1024, 600
+FEWEST_POINTS, _MOST_FOR_A_ROW = 1024, 600
 """A loop along short rows is unrolled in a nest of this size, and to this many instructions."""
 
 
@@ -67,7 +69,7 @@ def _row_in_lane(
 ) -> int | None:
     """The loop along short rows that lie end to end, if each step of `loop` takes one of them.
     It either reduces rows that are read, or fills all that are written."""
-    if body.reductions[loop] or prod(body.sizes) < _FEWEST_POINTS:
+    if body.reductions[loop] or prod(body.sizes) < FEWEST_POINTS:
         return None
 
     def has_rows(place: Place, row: int) -> bool:
@@ -112,6 +114,9 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
     if (row := _short_row(body, varying, lanes)) is not None and work <= _MOST_SCALAR_INSTRUCTIONS:
         fills_vector = body.sizes[row].bit_count() == 1
         loop = row if fills_vector else None
+    if loop is not None and summed == 1 and work <= _MOST_WHEN_SCATTERED:
+        steps = [slope(body, place.offset, loop, varying) for place in body.stores]
+        loop = None if all(step and abs(step) > WIDEST_STRIDE for step in steps) else loop
 
     def depth(other: int) -> tuple[bool, bool, int]:
         reduces = body.reductions[other]
