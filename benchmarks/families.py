@@ -80,6 +80,17 @@ def guarded_rows(x):
     return lax.fori_loop(1, len(x), step, x)
 
 
+def diffusion(x):
+    def step(_, x):
+        return sum(jnp.roll(x, shift, axis) for shift in (1, -1) for axis in (0, 1)) / 4
+
+    return lax.fori_loop(0, 20, step, x)
+
+
+def column_updates(x):
+    return lax.fori_loop(1, len(x), lambda i, x: x.at[:, i].add(x[:, i - 1] / 2), x)
+
+
 def recurrence(xs):
     return lax.scan(lambda h, x: (h * 0.5 + x, h), jnp.zeros_like(xs[0]), xs)[1]
 
@@ -114,6 +125,7 @@ FAMILIES = {
         "channels_last": on(lambda x: x.transpose(1, 2, 0), "3 n n"),
         "concatenate": on(lambda x, y: jnp.concatenate([x, y], 1), "n n", "n n"),
         "interleave": on(lambda x, y: jnp.stack([x, y], -1), "n n", "n n"),
+        "join_short_rows": on(lambda x, y: jnp.concatenate([x, y], 1), "N 3", "N 3"),
         "pad": on(lambda x: jnp.pad(x, 2, "reflect"), "n n"),
         "reverse": on(lambda x: x[::-1, ::-1], "n n"),
         "stride": on(lambda x: x[::2, ::2] + 1, "n n"),
@@ -180,7 +192,7 @@ FAMILIES = {
         "scatter_max": indexed(lambda x, at, y: x.at[at].max(y), "N", "N", "N"),
         "scatter_rows": indexed(lambda x, at, y: x.at[at].add(y), "n n", "n", "n n"),
         "bincount": indexed(lambda x, at: jnp.bincount(at, length=len(x)), "n", "N"),
-        "searchsorted": on(lambda x: jnp.searchsorted(jnp.linspace(-3, 3, 100), x), "N"),
+        "searchsorted": on(lambda x: jnp.searchsorted(jnp.arange(-48, 49) / 16, x), "N"),
         "nonzero": on(lambda x: jnp.nonzero(x > 1, size=len(x) // 4), "N"),
     },
     "sorting": {
@@ -215,6 +227,8 @@ FAMILIES = {
         "row_recurrence": on(recurrence, "n n"),
         "recurrent_layer": on(recurrent_layer, "n 8 64", "64 64"),
         "recurrent_gradient": on(gradient(recurrent_layer), "n 8 64", "64 64"),
+        "diffusion": on(diffusion, "n n"),
+        "column_updates": on(column_updates, "n n"),
         "guarded_rows": on(guarded_rows, "n n"),
     },
     "random": {"uniform": drawn(jax.random.uniform), "normal": drawn(jax.random.normal)},
