@@ -47,9 +47,14 @@ class RunningAxis(NamedTuple):
 
 
 def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> ReducerKind | None:
+    return _KINDS.get(formulas_of(op))
+
+
+def formulas_of(op: hlo.Reduce | hlo.ReduceWindow) -> tuple[str, ...]:
+    """Each result of a short reducer as text, such as "add(0,1)"."""
     block = op.block
     if len(block.contents()) > _LONGEST_BODY:
-        return None
+        return ()
 
     def formula(value: Value) -> str:
         made: Op | None = value.op
@@ -61,7 +66,7 @@ def reducer_kind(op: hlo.Reduce | hlo.ReduceWindow) -> ReducerKind | None:
         operands = [formula(operand) for operand in made.args]
         return f"{name}({','.join(sorted(operands) if made.commutative else operands)})"
 
-    return _KINDS.get(tuple(map(formula, block.last.args)))
+    return tuple(map(formula, block.last.args))
 
 
 def has_small_window(op: hlo.Reduce | hlo.ReduceWindow) -> bool:
@@ -99,10 +104,10 @@ def _ignores_padding(op: hlo.ReduceWindow) -> bool:
     if op.combiner and issubclass(op.combiner, hlo.Idempotent):
         return True
     kind = ReducerKind.SUM if op.combiner is hlo.Xor else reducer_kind(op)
-    return kind is not None and list(map(_number, op.init_values)) == _NEUTRAL[kind]
+    return kind is not None and list(map(constant_number, op.init_values)) == _NEUTRAL[kind]
 
 
-def _number(value: Value) -> complex | None:
+def constant_number(value: Value) -> complex | None:
     while isinstance(value.op, hlo.BroadcastInDim | hlo.Reshape):
         value = value.op.operand
     constant = value.made_by(hlo.Constant)
