@@ -25,7 +25,7 @@ class Source(NamedTuple):
             before = "..." + before
         if len(after) > _EXCERPT:
             after = after[:_EXCERPT] + "..."
-        return f"{_printable(before + after)}\n{' ' * len(before)}^"
+        return f"{printable(before + after)}\n{' ' * len(before)}^"
 
 
 class Error(Exception):
@@ -49,13 +49,13 @@ class Error(Exception):
         self.notes = list(notes)
 
     def __str__(self) -> str:
-        text = f"error: {_printable(self.message)}"
+        text = f"error: {printable(self.message)}"
         if self.source is not None and self.offset is not None:
             line, column = self.source.line_and_column(self.offset)
             text = f"{self.source.name}:{line}:{column}: {text}\n{self.source.excerpt(self.offset)}"
         elif self.source is not None:
             text = f"{self.source.name}: {text}"
-        return "\n".join([text, *(f"note: {_printable(note)}" for note in self.notes)])
+        return "\n".join([text, *(f"note: {printable(note)}" for note in self.notes)])
 
 
 class InvalidOutput(Exception):
@@ -86,6 +86,6 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Keep control characters of the input away from the terminal."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)

@@ -9,7 +9,7 @@ from typing import TextIO
 import click
 
 from hloopt.cli.streams import write_text
-from hloopt.errors import Error
+from hloopt.errors import Error, printable
 
 _IR = {
     "bright_black": r"//.*",
@@ -64,7 +64,7 @@ def show_table(title: str, columns: Sequence[str], rows: Iterable[tuple[list[str
     numbers = [Column(name, justify="right") for name in columns[1:]]
     table = Table(columns[0], *numbers, box=None, pad_edge=False)
     for cells, dim in rows:
-        table.add_row(*map(Text, cells), style="dim" if dim else None)
+        table.add_row(*(Text(printable(cell)) for cell in cells), style="dim" if dim else None)
     width = None if is_interactive(sys.stderr) else 200
     console = Console(file=sys.stderr, force_terminal=wants_colour(sys.stderr), width=width)
     with console.capture() as drawn:
