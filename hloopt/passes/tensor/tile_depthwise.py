@@ -1,5 +1,5 @@
 # /// pass
-# summary = "Tile each depthwise convolution together with the ops that make its image and use its result."
+# summary = "Tile each depthwise or grouped convolution together with the ops that make its image and use its result."
 # stage = "tensor"
 # accepts = "tensor"
 # options.tile = { type = "ints", default = [], help = "As for --tile-consumer-and-fuse-producers, to which any sizes leave all the ops." }
@@ -8,17 +8,17 @@
 """A depthwise convolution does little with each element, so it is fast only on an image that is
 in cache. Each tile therefore computes its own rows and channels of the padded image."""
 
-from math import ceil, prod
+from math import ceil, gcd, lcm, prod
 
+from hloopt.analysis.contraction import contraction_of
 from hloopt.analysis.depthwise import Depthwise, depthwise_of
-from hloopt.analysis.loops import covers
+from hloopt.analysis.loops import covers, is_inside
 from hloopt.analysis.padding import Padding, padding_of
 from hloopt.core import types
 from hloopt.core.nodes import Value
-from hloopt.dialects import linalg, tensor
+from hloopt.dialects import linalg, scf, tensor
 from hloopt.dialects.builtin import Module
 from hloopt.emit import Builder
-from hloopt.passes.tensor.untiled import untouched_generics
 from hloopt.schedule.budgets import TASK_WORK, budgets_of
 from hloopt.schedule.tiling.groups import TileableOp, TileGroup, bytes_in
 from hloopt.schedule.tiling.halos import compute_in_tile, unsliced
@@ -36,11 +36,20 @@ def run(module: Module, *, tile: list[int]) -> bool:
     if tile:
         return False
     changed = False
-    for found in filter(None, map(depthwise_of, untouched_generics(module))):
+    untiled = [op for op in module.find(linalg.Generic) if not is_inside(op, scf.Forall)]
+    for found in filter(None, (depthwise_of(op) or _grouped(op) for op in untiled)):
         padded = unsliced(found.op.args[found.image])[0]
         if (padding := padding_of(padded)) and is_tileable(found.op):
             changed |= _Layer(found, padding, target_of(module)).tile()
     return changed
+
+
+def _grouped(op: linalg.Generic) -> Depthwise | None:
+    """A convolution in groups, which are like the channels of a depthwise one."""
+    if (c := contraction_of(op)) is None or len(c.batch) != 1 or len(c.k) < 2:
+        return None
+    last = op.indexing_maps[c.a].results[-1]
+    return Depthwise(op, c.a, c.b, c.batch[0]) if last.coefficient(c.batch[0]) > 1 else None
 
 
 class _Layer:
@@ -53,7 +62,9 @@ class _Layer:
         self.width = panel_width(target, found.op.result.element)
         for op in self.producers:
             loop = op.indexing_maps[-1].results[-1].dim
-            self.width = max(self.width, granule_of(op, loop or 0) or 1)
+            self.width = lcm(self.width, granule_of(op, loop or 0) or 1)
+        step = self.window.maps[found.image][-1].coefficient(found.channels)
+        self.width //= gcd(self.width, step)
 
     def tile(self) -> bool:
         sizes = self._sizes()
