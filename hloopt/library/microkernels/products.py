@@ -20,6 +20,7 @@ from hloopt.targets.target import Target
 
 _TERMS = 256
 """How many floats are added in a row, before their sum joins the total."""
+_SOME_ROWS = 24
 _STREAMS, _SHORTEST_STREAM, _THIN = 4, 8 << 10, 8
 """A product of so few rows waits for B. A core fetches it a fifth faster from several places at
 once, each of at least so many bytes, than from one. Prefetch instructions only slowed it down."""
@@ -104,6 +105,13 @@ class _Block(NamedTuple):
         """Whether it runs long enough for more code to pay."""
         return min(prod(self.op.c.shape[:-1]), prod(self.op.b.shape[:-1]) // 4) >= _MANY_ROWS
 
+    @property
+    def _writes_columns(self) -> bool:
+        """Whether its rows of C lie too far apart for the processor to fetch them unasked."""
+        c, used = self.op.c, sum(span.used for span in self.spans)
+        is_long = min(prod(c.shape[:-1]), prod(self.op.b.shape[:-1]) // 2) >= _SOME_ROWS
+        return is_long and types.strides_and_offset(c.type)[0][-2] >= 4 * used
+
     def _filled(self, number: float) -> list[Value]:
         vectors = [types.vector([span.width], self.op.c.element) for span in self.spans]
         return [self.b.constant(number, type_) for type_ in vectors] * len(self.rows)
@@ -112,7 +120,7 @@ class _Block(NamedTuple):
         b, op = self.b, self.op
         cells = [(row, span) for row in self.rows for span in self.spans]
 
-        if self._is_large:
+        if self._is_large or self._writes_columns:
             self._prefetch_results(cells)
 
         def initial() -> list[Value]:
@@ -216,7 +224,9 @@ class _Block(NamedTuple):
             steps = [stream * part + step for stream in range(streams) for step in range(unroll)]
             rows = [b.offset([(first, 1), (loop.index, 1)], step) for step in steps]
             if self.op.upcoming is not None and self.rows[0]:
-                self._prefetch(self.op.upcoming, rows[0])
+                shape = self.op.b.shape[:-1]
+                flat = b.offset(zip((*batch, rows[0]), types.row_major_strides(shape)))
+                self._prefetch(self.op.upcoming, flat)
             for k in rows:
                 loop.carried = self._step([*map(b.index, (*batch, k))], loop.carried)
         return loop.carried
@@ -247,11 +257,15 @@ class _Block(NamedTuple):
         return [regrouped(word.apply(vector.Shuffle, word, mask=m), a.element) for m in masks]
 
     def _prefetch_results(self, cells: list[tuple[list[Value], ColumnSpan]]) -> None:
-        """Their lines arrive during the sum, so the stores after it do not wait."""
-        b, c = self.b, self.op.c
-        for row, span in cells:
-            for at in range(0, span.used, self.target.caches.line // types.byte_width(c.type)):
-                _fetch(b, c, [*row, b.index(b.offset([(span.start, 1)], at))], locality=3)
+        """Their lines arrive during the sum, so the stores after it do not wait, nor the loads
+        of a residual."""
+        b, line = self.b, self.target.caches.line
+        for value in (self.op.c, *self.op.extras):
+            if value.rank > 1 and all(types.strides_and_offset(value.type)[0][-2:]):
+                for row, span in cells:
+                    for at in range(0, span.used, line // types.byte_width(value.type)):
+                        column = b.index(b.offset([(span.start, 1)], at))
+                        _fetch(b, value, [*row, column], locality=3)
 
     def _prefetch(self, matrix: Value, k: Index) -> None:
         """Each block takes a share of the rows, and asks for each line in turn."""

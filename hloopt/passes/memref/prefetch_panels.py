@@ -1,5 +1,5 @@
 # /// pass
-# summary = "Have each tile's product fetch the operand that the next tile will pack."
+# summary = "Have each tile's product fetch the weights that the next tile will pack, or the next packed panel."
 # stage = "memref"
 # accepts = "buffer"
 # acts-on = ["xsmm."]
@@ -10,6 +10,7 @@ product leaves memory idle, and a thread's next tile is usually the neighbouring
 from math import prod
 
 from hloopt.analysis.aliases import base_of
+from hloopt.analysis.strides import contiguous_rank
 from hloopt.core import types
 from hloopt.core.nodes import Op, Value
 from hloopt.dialects import linalg, memref, scf, xsmm
@@ -33,7 +34,26 @@ def run(module: Module) -> bool:
             b, strides = Builder.before(op), types.strides_and_offset(panel.type)[0]
             op.fetch_ahead(restrided(b, panel, (), panel.shape[1], panel.shape, strides))
             changed = True
+        elif not hinted and _streams_panels(op, module):
+            b, size, columns = Builder.before(op), prod(op.b.shape), op.b.shape[-1]
+            op.fetch_ahead(restrided(b, op.b, (), size, (size // columns, columns), (columns, 1)))
+            changed = True
     return changed
+
+
+def _streams_panels(op: xsmm.Product, module: Module) -> bool:
+    """Whether B is one of many panels that were packed before the call, and lie end to end."""
+    weights = op.b
+    while (view := weights.op) and (
+        view.is_view or isinstance(view, memref.ExtractStridedMetadata)
+    ):
+        weights = view.args[0]
+    if weights.made_by(memref.Alloc) or not types.is_static(weights.type):
+        return False
+    size = prod(weights.shape) * types.byte_width(weights.type)
+    is_panel = contiguous_rank(op.b.type) == op.b.rank and prod(op.b.shape) < prod(weights.shape)
+    is_reused = _FEWEST_ROWS // 2 <= prod(op.c.shape[:-1]) <= _MOST_ROWS
+    return is_panel and is_reused and size > budgets_of(target_of(module)).cached
 
 
 def _source(op: xsmm.Product, module: Module) -> Value | None:

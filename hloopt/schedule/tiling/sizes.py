@@ -39,7 +39,8 @@ class TileSizer(NamedTuple):
         """The least size that keeps vectors and microkernels full."""
         for member, c in group.contractions:
             if axis.loops[member] == c.n:
-                return self._columns(c, axis.granule)
+                is_packed = axis.granule > 1 and not group.packs  # Already, so one panel will do.
+                return axis.granule if is_packed else self._columns(c, axis.granule)
         if axis.granule > 1:
             return axis.granule
         if any(c.m[-1:] == (axis.loops[member],) for member, c in group.contractions):
