@@ -1,12 +1,11 @@
-"""What can be checked of CUDA with no GPU: the PTX assembles, and the driver is called rightly."""
+"""The PTX assembles, and the driver is called rightly."""
 
 import ctypes
 import gc
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -17,7 +16,6 @@ from semantics.families import FAMILIES
 import hloopt
 from hloopt.formats.device_code import device_code
 from hloopt.formats.text import read
-from hloopt.runtime.gpu import cuda, session
 
 needs_toolkit = pytest.mark.skipif(not shutil.which("ptxas"), reason="needs ptxas")
 
@@ -77,58 +75,15 @@ def test_a_fatbin_needs_the_toolkit(monkeypatch, tmp_path):
         hloopt.optimize(SLICE, "--gpu-pipeline=cuda,format=fatbin")
 
 
-class Mock:
-    def __init__(self, path):
-        library = ctypes.CDLL(path)
-        self._log = (ctypes.c_char * 65536).in_dll(library, "mock_log")
-        self._failing = (ctypes.c_char * 64).in_dll(library, "mock_failing")
-        self._status = ctypes.c_int.in_dll(library, "mock_status")
-        self.live = ctypes.c_int.in_dll(library, "mock_live")
-
-    def fail(self, name, status=999):
-        self._failing.value, self._status.value = name.encode(), status
-
-    def take_log(self):
-        lines, self._log.value = self._log.value.decode().splitlines()[1:], b""
-        return lines
-
-
-@pytest.fixture(scope="module")
-def mock_library(tmp_path_factory):
-    if not shutil.which("gcc"):
-        pytest.skip("needs gcc")
-    path = tmp_path_factory.mktemp("cuda") / "mock_driver.so"
-    source = Path(__file__).with_name("mock_driver.c")
-    subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", path], check=True)
-    return str(path)
-
-
-@pytest.fixture
-def use_library(monkeypatch):
-    """The process's own device stays as it is."""
-    monkeypatch.setattr(session, "open_device", cache(session.open_device.__wrapped__))
-    return lambda path: monkeypatch.setattr(cuda, "LIBRARY", path)
-
-
-@pytest.fixture
-def driver(mock_library, use_library):
-    use_library(mock_library)
-    gc.collect()
-    mock = Mock(mock_library)
-    mock.fail("")
-    mock.take_log()
-    return mock
-
-
 def compiled():
     return hloopt.compile(SLICE, "--gpu-pipeline=cuda")
 
 
 FIRST_RUN = [
-    *("cuInit", "cuDeviceGet", "cuDevicePrimaryCtxRetain", "cuCtxSetCurrent", "cuStreamCreate"),
-    *("cuCtxSetCurrent", "cuMemAlloc_v2 2400", "cuMemcpyHtoDAsync_v2 2400", "cuMemAlloc_v2 1200"),
-    *("cuModuleLoadData", "cuModuleGetFunction"),
-    "cuLaunchKernel 2x1x1 256x1x1 buffer[2400] buffer[1200] 0xfffffffe",
+    *("cuInit", "cuDeviceGet", "cuDevicePrimaryCtxRetain", "cuStreamCreate"),
+    *("cuMemAlloc_v2 2400", "cuMemcpyHtoDAsync_v2 2400", "cuMemAlloc_v2 1200"),
+    *("cuModuleLoadDataEx", "cuModuleGetFunction"),
+    "cuLaunchKernel 2x1x1 256x1x1",
     *("cuMemcpyDtoHAsync_v2 1200", "cuStreamSynchronize"),
 ]
 
@@ -139,22 +94,35 @@ def test_the_calls_of_a_first_and_a_second_run(driver):
     assert driver.take_log() == FIRST_RUN
     with ThreadPoolExecutor(1) as other_thread:
         np.testing.assert_array_equal(other_thread.submit(kernel, -X, AT).result()[0], -X[:300])
-    assert driver.take_log() == ["cuCtxSetCurrent", "cuMemcpyHtoDAsync_v2 2400", *FIRST_RUN[-3:]]
-    assert driver.live.value == 3
+    assert driver.take_log() == ["cuMemcpyHtoDAsync_v2 2400", *FIRST_RUN[-3:]]
+    assert driver.controls.live == 3
     del kernel
     gc.collect()
-    assert driver.live.value == 0
+    assert driver.controls.live == 0
 
 
-@pytest.mark.parametrize("name", dict.fromkeys(line.split()[0] for line in FIRST_RUN))
+CALLED = [*(line.split()[0] for line in FIRST_RUN), "cuCtxPushCurrent_v2", "cuCtxPopCurrent_v2"]
+
+
+@pytest.mark.parametrize("name", dict.fromkeys(CALLED))
 def test_every_status_is_checked(driver, name):
     kernel = compiled()
     driver.fail(name)
     with pytest.raises(hloopt.Error, match=f"{name} failed: CUDA_ERROR_UNKNOWN"):
         kernel(X, AT)
-    assert driver.live.value == 0
+    assert driver.controls.live == 0
     driver.fail("")
     np.testing.assert_array_equal(kernel(X, AT)[0], X[:300])
+
+
+@pytest.mark.parametrize("failing", ["", "cuLaunchKernel", "cuMemAlloc_v2"])
+def test_the_caller_keeps_its_context(driver, failing):
+    driver.library.cuCtxPushCurrent_v2(ctypes.c_void_p(1234))
+    driver.fail(failing)
+    with pytest.raises(hloopt.Error) if failing else nullcontext():
+        compiled()(X, AT)
+    driver.library.cuCtxPopCurrent_v2(ctypes.byref(current := ctypes.c_void_p()))
+    assert current.value == 1234
 
 
 def test_a_missing_device_is_named(driver):

@@ -28,7 +28,9 @@ def assert_as_interpreted(on_gpu, text, **bounds):
         np.testing.assert_array_equal(actual, expected)
 
 
-def test_workloads_give_what_xla_gives(on_gpu, workload):
+def test_workloads_give_what_xla_gives(on_gpu, workload, request):
+    if "emulator" in request.fixturenames:
+        pytest.skip("needs a CUDA device; the emulator runs small versions")
     kernel, rng = on_gpu(workload), np.random.default_rng(0)
     arguments = [rng.normal(0, 0.1, slot.shape).astype(slot.element) for slot in kernel.inputs]
     for actual, expected in zip(kernel(*arguments), on_xla(workload, arguments), strict=True):

@@ -15,20 +15,22 @@ _CALLS: dict[str, list[Any]] = {
     "cuGetErrorName": [c_int, POINTER(c_char_p)],
     "cuDeviceGet": [POINTER(c_int), c_int],
     "cuDevicePrimaryCtxRetain": [_OUT, c_int],
-    "cuCtxSetCurrent": [c_void_p],
+    "cuCtxPushCurrent_v2": [c_void_p],
+    "cuCtxPopCurrent_v2": [_OUT],
     "cuStreamCreate": [_OUT, c_uint],
     "cuStreamSynchronize": [c_void_p],
     "cuMemAlloc_v2": [POINTER(c_uint64), c_size_t],
     "cuMemFree_v2": [c_uint64],
     "cuMemcpyHtoDAsync_v2": [c_uint64, c_void_p, c_size_t, c_void_p],
     "cuMemcpyDtoHAsync_v2": [c_void_p, c_uint64, c_size_t, c_void_p],
-    "cuModuleLoadData": [_OUT, c_char_p],
+    "cuModuleLoadDataEx": [_OUT, c_char_p, c_uint, POINTER(c_int), _OUT],
     "cuModuleUnload": [c_void_p],
     "cuModuleGetFunction": [_OUT, c_void_p, c_char_p],
     "cuLaunchKernel": [c_void_p, *[c_uint] * 7, c_void_p, _OUT, _OUT],
 }
 _NON_BLOCKING = 1
 _NO_DEVICE = 100
+_JIT_ERROR_LOG, _JIT_ERROR_LOG_SIZE = 5, 6
 
 
 class Cuda:
@@ -42,13 +44,13 @@ class Cuda:
             raise Error("no CUDA driver was found", notes=[str(error)]) from None
         for name, function in self._functions.items():
             function.argtypes, function.restype = _CALLS[name], c_int
-        self._call("cuInit", 0)
-        self._call("cuDeviceGet", byref(device := c_int()), 0)
-        self._context = self._make("cuDevicePrimaryCtxRetain", device)
-        self.activate()
+        self._checked("cuInit", 0)
+        self._checked("cuDeviceGet", byref(device := c_int()), 0)
+        self._checked("cuDevicePrimaryCtxRetain", byref(context := c_void_p()), device)
+        self._context = context
         self._stream = self._make("cuStreamCreate", _NON_BLOCKING)
 
-    def _call(self, name: str, *args: Any) -> None:
+    def _checked(self, name: str, *args: Any) -> None:
         if not (status := self._functions[name](*args)):
             return
         known = not self._functions["cuGetErrorName"](status, byref(text := c_char_p()))
@@ -57,12 +59,17 @@ class Cuda:
             raise Error("the CUDA driver found no device", notes=[f"{name} gave {cause}"])
         raise Error(f"{name} failed: {cause}")
 
+    def _call(self, name: str, *args: Any) -> None:
+        """The thread's own context, which may be another device's, is current again afterwards."""
+        self._checked("cuCtxPushCurrent_v2", self._context)
+        try:
+            self._checked(name, *args)
+        finally:
+            self._checked("cuCtxPopCurrent_v2", byref(c_void_p()))
+
     def _make(self, name: str, *args: Any) -> c_void_p:
         self._call(name, byref(made := c_void_p()), *args)
         return made
-
-    def activate(self) -> None:
-        self._call("cuCtxSetCurrent", self._context)
 
     def allocate(self, size: int) -> int:
         self._call("cuMemAlloc_v2", byref(address := c_uint64()), max(size, 1))
@@ -78,7 +85,14 @@ class Cuda:
         self._call("cuMemcpyDtoHAsync_v2", address, buffer + offset, size, self._stream)
 
     def load(self, code: bytes) -> c_void_p:
-        return self._make("cuModuleLoadData", code)
+        log = ctypes.create_string_buffer(4096)
+        options = (c_int * 2)(_JIT_ERROR_LOG, _JIT_ERROR_LOG_SIZE)
+        values = (c_void_p * 2)(ctypes.addressof(log), len(log))
+        try:
+            return self._make("cuModuleLoadDataEx", code, len(options), options, values)
+        except Error as error:
+            error.notes = [*error.notes, *log.value.decode(errors="replace").splitlines()]
+            raise
 
     def unload(self, module: c_void_p) -> None:
         self._call("cuModuleUnload", module)

@@ -7,9 +7,6 @@ from typing import Any, Protocol
 class Device(Protocol):
     """Buffers, modules and kernels are whatever the back end likes. A failure raises `Error`."""
 
-    def activate(self) -> None:
-        """Make ready for calls from this thread."""
-
     def allocate(self, size: int) -> Any: ...
 
     def release(self, buffer: Any) -> None: ...

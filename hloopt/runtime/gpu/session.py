@@ -105,7 +105,6 @@ class _State:
             return
         with _turns:
             with suppress(Error):
-                self.device.activate()
                 self.device.wait()
             for give_back, items in ((self.device.release, buffers), (self.device.unload, modules)):
                 for item in items:
@@ -116,7 +115,6 @@ class _State:
 
     def open(self, *backend: int) -> None:
         self.device = open_device(ctypes.string_at(*backend).decode())
-        self.device.activate()
 
     def allocate(self, size: int) -> int:
         if idle := self._idle[size]:

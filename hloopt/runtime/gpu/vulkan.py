@@ -72,9 +72,6 @@ class Vulkan:
             lines = [line.strip() for line in str(error).splitlines() if line.strip()]
             raise Error("Vulkan reports a failure", notes=lines[:8]) from None
 
-    def activate(self) -> None:
-        """wgpu's devices serve any thread."""
-
     def allocate(self, size: int) -> Any:
         if size > (most := self._device.limits["max-storage-buffer-binding-size"]):
             raise Error(f"a buffer has {size} bytes, but {self.name} can bind at most {most}")
