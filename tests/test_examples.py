@@ -81,3 +81,8 @@ def test_the_lit_suite_of_own_dialect_passes_outside_the_checkout(tmp_path, name
     path = suite / name
     path.write_text(path.read_text().replace(*config.substitutions[0]))
     run_lines.run_file(path, tmp_path)
+
+
+def test_tuned_matmul():
+    _, default, tuned = (part.splitlines() for part in shell("tuned_matmul.sh").split("== "))
+    assert default[1] == tuned[1] and "GFLOP/s" in default[2] and "GFLOP/s" in tuned[2]

@@ -246,3 +246,24 @@ def test_the_stages_before_a_pass_of_ones_own_are_filled_in(tmp_path, header, be
     flat = filled_in("--mine", folder=tmp_path)
     assert flat.index("--mine") == len(flags(*before.split()))
     assert [flag for flag in flat if flag != "--mine"] == filled_in()
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("--pack-conv2DNhwcHwcf=block-factors=8,8", "--pack-conv2d-nhwc-hwcf=block=8,8"),
+        (
+            "--tile-consumer-and-fuse-producers=tile-sizes=8,4",
+            "--tile-consumer-and-fuse-producers=tile=8,4",
+        ),
+        ("--tpp-mapping", "--tensor"),
+        ("--gpu-pipeline=gpu=cuda", "--gpu-pipeline=cuda"),
+        ("--default-pipeline", "--default-pass-pipeline --lowering"),
+        (
+            "--default-tpp-passes=linalg-to-loops",
+            "--preprocess --bufferize --linalg-to-loops --memref",
+        ),
+    ],
+)
+def test_a_spelling_of_tpp_opt(theirs, ours):
+    assert flags(theirs) == flags(*ours.split())
