@@ -44,7 +44,8 @@ def scheduled(payload, script):
     for operands in (1, 2):
         for results in range(1, 5):
             inputs, outputs = (", ".join(["!op"] * count) for count in (operands, results))
-            script = script.replace(f": {operands} -> {results}", f": ({inputs}) -> ({outputs})")
+            outputs = outputs if results == 1 else f"({outputs})"
+            script = script.replace(f": {operands} -> {results}", f": ({inputs}) -> {outputs}")
     matches = [
         f'%{name.partition(".")[2]} = transform.structured.match ops{{["{name}"]}} in %main'
         " : (!op) -> !op"
@@ -63,10 +64,10 @@ module attributes {{transform.with_named_sequence}} {{{payload}
 
 SCRIPTS = {
     "tile, unroll and peel": """
-    %tile, %loops:3 = transform.structured.tile_using_for %matmul tile_sizes [4, 8, 2]
-      interchange = [1, 0, 2] : 1 -> 4
-    transform.loop.unroll %loops#2 {factor = 2} : !op
-    %rows = transform.cast %loops#1 : !op to !transform.op<"scf.for">
+    %tile, %loops:2 = transform.structured.tile_using_for %matmul tile_sizes [1, 0, 2]
+      interchange = [1, 0, 2] : 1 -> 3
+    transform.loop.unroll %loops#1 {factor = 2} : !op
+    %rows = transform.cast %loops#0 : !op to !transform.op<"scf.for">
     %first, %rest = transform.loop.peel %rows {peel_front = true}
       : (!transform.op<"scf.for">) -> (!op, !op)""",
     "fuse into threads": """

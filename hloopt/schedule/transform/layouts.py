@@ -5,7 +5,7 @@ from functools import reduce
 from operator import and_
 
 from hloopt.analysis.combiners import combiner_of
-from hloopt.analysis.contraction import factors_of
+from hloopt.analysis.factors import factors_of
 from hloopt.analysis.scheduled import Scheduled, mark
 from hloopt.core import affine, types
 from hloopt.core.affine import Expr, Map
@@ -17,7 +17,7 @@ from hloopt.dialects.linalg.packing import packed_shape
 from hloopt.emit import Builder, Index, Term
 from hloopt.emit.shapes import cast, checked_loop_sizes, dim_sizes
 from hloopt.emit.structured import empty, generalize, reindexed, sliced
-from hloopt.emit.temporaries import converted_into
+from hloopt.emit.temporaries import converted_into, temporary_like
 from hloopt.schedule.transform import ops
 from hloopt.schedule.transform.payload import Handle, Payload, Refusal, applies
 from hloopt.schedule.transform.tiling import (
@@ -126,11 +126,19 @@ def pad(step: ops.Pad, payload: Payload, handle: Handle) -> list[Handle]:
             high = [
                 _lacking(b, n, 1 if e.dim is None else multiples.get(e.dim, 1)) for n, e in pairs
             ]
-            if any(n != 0 for n in high) or (high and any(kept[at : at + 1])):
+            nofold = bool(high) and any(kept[at : at + 1])
+            if any(n != 0 for n in high):
                 fill = b.constant(fills[at], value.element)
                 pads.append(b.add(tensor.Pad.of(value, [0] * value.rank, high, fill)))
-                pads[-1].update(nofold=any(kept[at : at + 1]))
+                pads[-1].update(nofold=nofold)
                 operands[at] = pads[-1].result
+            elif nofold:  # Lowering would fold a pad that adds nothing.
+                pads.append(b.add(linalg.Copy.of(value, temporary_like(b, value, value.element))))
+                mark(pads[-1], Scheduled.PACKED)
+                operands[at] = pads[-1].result
+        start = operands[-1].made_by(linalg.Fill)
+        if start and start.parent is op.parent and start.result.only_user is op:
+            b.add(start)  # Next to the op, it becomes part of the microkernel.
         new = b.add(op.copy_with(operands, [value.type for value in operands[len(op.inputs) :]]))
         new.set_regions(op.take_regions())
         results: list[Value] = [*new.results]
@@ -168,11 +176,11 @@ def _ready_to_pad(
     fills: list[float] = [0] * len(op.args)
     if not (summed := [loop for loop in ragged if loop in reductions_of(op)]):
         return op, fills
-    factors = factors_of(op) or ()
+    factors = [factor.operands[0] for factor in factors_of(op) or () if not factor.decoding]
     indexed = [{expr.dim for expr in op.indexing_maps[at].results} for at in factors]
-    if factors and all(own.issuperset(summed) for own in indexed):
-        if types.is_float(op.args[factors[0]].element):
-            fills[factors[0]] = -0.0  # Adding +0 would turn a total of -0 into +0.
+    if len(factors) == 2 and all(own.issuperset(summed) for own in indexed):
+        for at in [at for at in factors if types.is_float(op.args[at].element)][:1]:
+            fills[at] = -0.0  # Adding +0 would turn a total of -0 into +0.
         return op, fills
     return _masked(_generic(op), summed), fills
 
