@@ -9,7 +9,7 @@ MOST_ON_STACK = 2 << 20
 TASK_WORK, TASK_POINTS, TASK_BYTES = 50_000, 1 << 15, 64 << 10
 """What pays for handing a task to another thread: operations, points of a loop nest, or bytes to
 copy. These follow from the time that a thread takes to start, which no cache changes."""
-_AMPLE = 1 << 20
+_MOST_SHARED = 8 << 20
 
 
 class Budgets(NamedTuple):
@@ -38,12 +38,12 @@ class Budgets(NamedTuple):
 
 
 def budgets_of(target: Target) -> Budgets:
-    caches, own = target.caches, _own_cache(target)
+    caches, own = target.caches, target.caches.l2
     stacked = min(own, MOST_ON_STACK * 7 // 8)  # A pack and what is passed lie on the stack.
     return Budgets(
         cached=own // 4,
         streamed=own,
-        shared=max(own, min(caches.l3 // 4, 8 * _AMPLE)),
+        shared=max(own, min(caches.l3 // 4, _MOST_SHARED)),
         passed=min(max(stacked // 8, caches.l1), stacked // 2),
         most_passed=stacked // 2,
         panel=stacked // 2,
@@ -54,11 +54,3 @@ def budgets_of(target: Target) -> Budgets:
         enough_tasks=4 * target.cores,
         most_tasks=16 * target.cores,
     )
-
-
-def _own_cache(target: Target) -> int:
-    """What one core can count on: its L2. A small L2 counts up to double if the core's share of
-    L3 holds what spills. That gains no speed, but attention stays fused, and so never stores its
-    scores, up to twice the length."""
-    _, l2, l3, _ = target.caches
-    return max(l2, min(2 * l2, l2 + l3 // target.cores, _AMPLE))
