@@ -32,7 +32,7 @@ _TABLE = {
             insertvalue inttoptr lshr mul or ptrtoint sdiv select sext shl shufflevector sitofp
             srem sub trunc udiv uitofp urem xor zext""",
         "llvm.mlir": "addressof constant poison undef zero",
-        "vector": "scan splat type_cast",
+        "vector": "splat",
         "tt": """addptr bitcast broadcast cat clampf dot dot_scaled expand_dims fp_to_fp gather
             get_num_programs get_program_id histogram int_to_ptr join make_range mulhiui
             precise_divf precise_sqrt ptr_to_int reduce reduce.return reshape scan scan.return
@@ -44,7 +44,6 @@ _TABLE = {
         "mosaic_gpu": "vector_load",
         "nvvm": "ldmatrix",
         "llvm": "load",
-        "vector": "expandload",
         "tt": "load",
     },
     ALLOCATES: {"tpu": "sem_alloc", "llvm": "alloca"},

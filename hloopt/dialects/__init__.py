@@ -22,6 +22,16 @@ _FORMER_NAMES = {
     "tensor.unpack": "linalg.unpack",
     "bufferization.to_memref": "bufferization.to_buffer",
 }
+_TOSA_PASSES = "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale}"
+_WAYS_OUT = {
+    "tosa": "convert TOSA to linalg first: mlir-opt --pass-pipeline="
+    f"'builtin.module(func.func(tosa-to-scf,{_TOSA_PASSES},tosa-to-tensor),canonicalize)'"
+}
+
+
+def _way_out(name: str) -> list[str]:
+    """How another tool turns this op into ones that we define."""
+    return [note] if (note := _WAYS_OUT.get(name.partition(".")[0])) else []
 
 
 class Unknown(Op):
@@ -32,6 +42,9 @@ class Unknown(Op):
     defined = False
     more_regions = may_trap = True
     effects = ANY_EFFECT
+
+    def error(self, message: str, *notes: str) -> Error:
+        return super().error(message, *notes, *_way_out(self.name))
 
 
 class WithoutElements(Unknown):
@@ -91,5 +104,6 @@ def lookup(name: str, generic: bool) -> type[Op]:
         raise Error(f"unknown op '{name}'{did_you_mean(name, _BARE_NAMES)}")
     raise Error(
         f"unknown dialect '{dialect}'{did_you_mean(dialect, dialect_names())}",
-        notes=["ops of any dialect can be read in generic form (--mlir-print-op-generic)"],
+        notes=_way_out(name)
+        or ["ops of any dialect can be read in generic form (--mlir-print-op-generic)"],
     )

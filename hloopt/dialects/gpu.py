@@ -1,12 +1,13 @@
 """Kernels, their launches, and device memory.
 
-The ops that Pallas kernels also hold have only the generic form, which every MLIR version reads.
+The ops that Pallas kernels also hold print in generic form, which every MLIR version reads.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.ir import Attribute
 
 from hloopt.core import attributes, types
 from hloopt.core.codecs import (
@@ -15,6 +16,7 @@ from hloopt.core.codecs import (
     SYMBOL_NAME,
     attribute_of,
     enumeration,
+    integer_of,
     list_of,
 )
 from hloopt.core.fields import (
@@ -30,7 +32,7 @@ from hloopt.core.interning import spell
 from hloopt.core.nodes import ALLOCATES, ANY_EFFECT, READS, WRITES, Op, Value
 from hloopt.core.types import Type
 from hloopt.dialects import builtin
-from hloopt.dialects.common.functions import BuiltinTyped, FunctionLike
+from hloopt.dialects.common.functions import BuiltinTyped, FunctionLike, read_definition
 from hloopt.dialects.common.upstream import check_container, check_parent, check_types
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
@@ -39,6 +41,8 @@ token = types.dialect_type("!gpu.async.token")
 WORKGROUP = attributes.dialect_attribute("#gpu.address_space<workgroup>")
 """The space of a buffer that the threads of one block share."""
 KERNEL = "gpu.kernel"
+_FIRST_OBJECT = attributes.dialect_attribute("#gpu.select_object")
+_NONE = attributes.integer(0)
 LAUNCH_ARGUMENTS = 12
 """A launch's body takes the block's and the thread's position, then how many there are of each."""
 
@@ -54,28 +58,50 @@ class Module(builtin.Module):
 
 class Return(Op):
     name = "gpu.return"
-    syntax = "$attrs"
+    syntax = "$attrs(? $values : $types(values)?)"
+    values = Operands()
     result_count = 0
     terminator = True
 
     def check_context(self, symbols: Mapping[str, Op]) -> None:
         check_parent(self, "gpu.func")
+        assert isinstance(self.enclosing, Func)
+        check_types(self, self.args, self.enclosing.outputs, "values")
 
 
 class Func(BuiltinTyped):
     name = "gpu.func"
     syntax = "$sym_name$definition"
+    sym_name = Prop(SYMBOL_NAME, generic="attribute")
     known_block_size = optional(INTS32)
+
+    @staticmethod
+    def read_definition(reader: Reader, draft: Draft) -> None:
+        draft.set(function_type=types.function(*read_definition(reader, draft, ["kernel"])))
+
+    @classmethod
+    def settle(cls, properties: dict[str, Attribute], attributes: dict[str, Attribute]) -> None:
+        if "kernel" in attributes:
+            attributes[KERNEL] = attributes.pop("kernel")
+        if attributes.get("workgroup_attributions") is _NONE:  # The custom form implies it.
+            del attributes["workgroup_attributions"]
 
     def check(self) -> None:
         super().check()
-        if self.is_declaration or self.outputs:
-            raise self.error("needs a body, and no results")
+        if self.is_declaration or (self.outputs and KERNEL in self.attributes):
+            raise self.error("needs a body, and if it is a kernel no results")
         if len(self.known_block_size or "xyz") != 3:
             raise self.error("needs three numbers as its block's size")
 
 
-class Position(Op):
+class _PrintedGenerically(Op):
+    def fits_syntax(self) -> bool:
+        return False
+
+
+class Position(_PrintedGenerically):
+    syntax = "$dimension(? upper_bound $upper_bound?) $attrs"
+    upper_bound = optional(integer_of(types.index))
     dimension = Prop(enumeration("#gpu<dim {}>", ("x", "y", "z")))
 
     def infer(self) -> Sequence[Type]:
@@ -93,8 +119,9 @@ class BlockId(Position):
     name = "gpu.block_id"
 
 
-class Barrier(Op):
+class Barrier(_PrintedGenerically):
     name = "gpu.barrier"
+    syntax = "$attrs"
     result_count = 0
     effects = ANY_EFFECT
     may_trap = True
@@ -104,7 +131,8 @@ class Binary(Op):
     """What a `gpu.module` compiles to."""
 
     name = "gpu.binary"
-    syntax = "$sym_name $attrs $objects"
+    syntax = "$sym_name(? <$handler>?) $attrs $objects"
+    handler = Prop(ANY, _FIRST_OBJECT, key="offloadingHandler", elide=True, generic="always")
     sym_name = Prop(SYMBOL_NAME)
     objects = Prop(list_of(ANY))
     result_count = 0

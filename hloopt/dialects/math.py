@@ -181,6 +181,10 @@ class IPowI(IntegerBinary):
 class _Classification(FloatUnary):
     syntax = f"$operand{FAST_MATH} $attrs : $type(operand)"
 
+    def fits_syntax(self) -> bool:
+        """Versions of MLIR differ on where the flags go."""
+        return not self.fastmath
+
     def infer(self) -> Sequence[Type]:
         return [types.with_element(self.operand.type, types.i1)]
 

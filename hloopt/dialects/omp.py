@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from hloopt.core.codecs import INT
-from hloopt.core.fields import Body, Operands, Prop, segment_sizes
+from hloopt.core.codecs import FLAG, INT, enumeration
+from hloopt.core.fields import Body, Operands, Prop, optional, segment_sizes
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Block, Op, Region, Value
 from hloopt.core.types import index
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
+
+_SCHEDULES = ("static", "dynamic", "guided", "auto", "runtime")
 
 
 class Terminator(Op):
@@ -26,9 +28,8 @@ class Yield(Op):
 
 
 class _Construct(Op):
-    """Its operands are its clauses, which only the generic form shows."""
+    """Its operands are its clauses, which print only in generic form."""
 
-    syntax = "$body $attrs"
     sizes = segment_sizes()
     body = Body()
     result_count = 0
@@ -41,6 +42,7 @@ class Parallel(_Construct):
     """Every thread of a team runs its body."""
 
     name = "omp.parallel"
+    syntax = "(?num_threads($num_threads : $types(num_threads))?) $body $attrs"
     allocate_vars = Operands()
     allocator_vars = Operands()
     if_expr = Operands()
@@ -53,6 +55,9 @@ class Wsloop(_Construct):
     """The team shares the iterations of the loop nest in it."""
 
     name = "omp.wsloop"
+    syntax = "(?nowait$nowait?) (?schedule($schedule_kind)?) $body $attrs"
+    nowait = Prop(FLAG, False, elide=True)
+    schedule_kind = optional(enumeration("#omp<schedulekind {}>", _SCHEDULES))
     allocate_vars = Operands()
     allocator_vars = Operands()
     linear_vars = Operands()
@@ -70,10 +75,11 @@ class Wsloop(_Construct):
 class LoopNest(Op):
     name = "omp.loop_nest"
     syntax = "$loops $attrs"
-    shown = ("collapse_num_loops",)
+    shown = ("collapse_num_loops", "loop_inclusive")
     loop_lower_bounds = Operands()
     loop_upper_bounds = Operands()
     loop_steps = Operands()
+    loop_inclusive = Prop(FLAG, False, elide=True)
     collapse_num_loops = Prop(INT, 1, elide=True)
     body = Body()
     result_count = 0
@@ -87,6 +93,8 @@ class LoopNest(Op):
         for parameter in parameters:
             parameter.value.retype(type_)
         for word, field in zip(("=", "to", "step"), draft.kind.operand_fields):
+            if word == "step" and reader.accept("inclusive"):
+                draft.set(loop_inclusive=True)
             reader.expect(word)
             values = draft.operands[field.name] = reader.listed("()", reader.operand)
             reader.require_types(values, [type_] * len(parameters))
@@ -101,7 +109,8 @@ class LoopNest(Op):
         counters = f"({printer.values(self.block.args)}) : {spell(self.args[0].type)}"
         collapse = f" collapse({self.collapse_num_loops})" * (self.collapse_num_loops != 1)
         body = printer.region(self.body, header=False)
-        return f"{counters} = ({lower}) to ({upper}) step ({steps}){collapse} {body}"
+        bounds = f"({lower}) to ({upper}){' inclusive' * self.loop_inclusive}"
+        return f"{counters} = {bounds} step ({steps}){collapse} {body}"
 
     def check(self) -> None:
         counters = () if self.body.is_empty else self.block.args

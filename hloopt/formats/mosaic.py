@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from hloopt.core.nodes import Op
-from hloopt.dialects import lookup, stand_in
+from hloopt.dialects import dialect_names, lookup, stand_in
 from hloopt.errors import Error, Source
 from hloopt.formats.decoding import jaxlib_context
 
@@ -16,6 +16,7 @@ _CUSTOM_OP = r"(?m)^[ \t]*+(?:%[^=\n]*= )?(?:tpu|mosaic_gpu|gpu|nvvm|tt|mhlo)\.\
 _CARRIED = ("llvm.", "gpu.", "nvvm.")
 _DIALECTS = ("jaxlib.mosaic.python.tpu", "jaxlib.mosaic.python.mosaic_gpu", "jaxlib.triton.dialect")
 _NOT_UTF8 = "[\ud800-\udfff]"
+_MISSING = r"Dialect `(\w+)' not found"
 _PLACE = r":([0-9]+):([0-9]+)\)"
 
 
@@ -57,6 +58,9 @@ def translate(source: Source) -> str | None:
             try:
                 return generic_text(mlir.Module.parse(source.text))
             except mlir.MLIRError as refusal:
+                missing = re.match(_MISSING, refusal.error_diagnostics[0].message)
+                if missing and missing[1] in dialect_names():
+                    return None  # It is no Pallas kernel, and our own reader knows best.
                 raise _located(refusal.error_diagnostics[0], source) from None
     except Error as error:
         error.source = source

@@ -104,6 +104,17 @@ def shuffle(s: FlattenedOp) -> Term:
     return one.term.apply(vector.Shuffle, other.term, mask=rows[list(s.op.mask)].ravel().tolist())
 
 
+def interleave(s: FlattenedOp) -> Term:
+    one, other = map(s.flat, s.op.args)
+    pairs = np.stack([one.lanes, one.lanes.size + other.lanes], -1)
+    return one.term.apply(vector.Shuffle, other.term, mask=pairs.ravel().tolist())
+
+
+def deinterleave(s: FlattenedOp) -> list[Term]:
+    source = s.flat(s.op.source)
+    return [source.pick(source.lanes[..., first::2]) for first in (0, 1)]
+
+
 def extract(s: FlattenedOp) -> Term:
     source, count = s.flat(s.op.source), prod(s.shape)
     first = _first_lane(s.b, s.op.mixed_position, source.shape)

@@ -1,11 +1,13 @@
 """Contractions, outer products and reductions, as one step for each reduced position."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 from math import prod
 
 import numpy as np
 
-from hloopt.conversion.flat_vectors.lanes import Flat, FlattenedOp
+from hloopt.conversion.flat_vectors.lanes import Flat, FlattenedOp, join
 from hloopt.core import types
 from hloopt.core.nodes import Value
 from hloopt.dialects import vector
@@ -29,6 +31,16 @@ def reduce(s: FlattenedOp) -> Term:
     loops = range(len(s.flat(s.op.args[0]).shape))
     reduced = getattr(s.op, "reduction_dims", loops)
     return _accumulate(s, [(s.op.args[0], loops)], [loop for loop in loops if loop not in reduced])
+
+
+def scan(s: FlattenedOp) -> list[Term]:
+    source, dim = s.flat(s.op.source), s.op.reduction_dim
+    lanes = np.moveaxis(source.lanes, dim, 0)
+    rows = [source.pick(row) for row in (lanes if s.op.inclusive else lanes[:-1])]
+    rows = rows if s.op.inclusive else [s.flat(s.op.initial_value).term, *rows]
+    totals = list(accumulate(rows, partial(combine, s.op.kind)))
+    stacked = Flat(join(totals), lanes.shape)
+    return [stacked.pick(np.moveaxis(stacked.lanes, 0, dim)), totals[-1]]
 
 
 def _accumulate(s: FlattenedOp, factors: Sequence[Factor], kept: Sequence[int]) -> Term:

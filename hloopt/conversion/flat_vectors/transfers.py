@@ -94,3 +94,23 @@ def transfer_write(s: FlattenedOp) -> list[Term]:
         else:
             s.b.add(vector.MaskedStore.build(op.base, indices, mask.value, row))
     return []
+
+
+def expand_load(s: FlattenedOp) -> Term:
+    op = s.op
+    return Term(s.b, s.b(vector.Gather, op.base, op.indices, _ranks(s), op.mask, op.pass_thru))
+
+
+def compress_store(s: FlattenedOp) -> list[Term]:
+    op = s.op
+    s.b.add(vector.Scatter.build(op.base, op.indices, _ranks(s), op.mask, op.value_to_store))
+    return []
+
+
+def _ranks(s: FlattenedOp) -> Value:
+    """For each lane, how many before it are on."""
+    total = ones = Term(s.b, s.op.mask).to(types.i32)
+    count = ones.value.shape[0]
+    for shift in (1 << step for step in range((count - 1).bit_length())):
+        total += total.apply(vector.Shuffle, 0, mask=[count] * shift + [*range(count - shift)])
+    return (total - ones).value

@@ -1,6 +1,6 @@
 """A stable merge sort. Each input has two copies, and each round merges one into the other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 from hloopt.conversion.to_linalg.encodings import encoding_of
@@ -9,7 +9,7 @@ from hloopt.core import affine
 from hloopt.core.nodes import Value
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects import tensor
-from hloopt.emit import Term
+from hloopt.emit import Index, Term
 from hloopt.emit.structured import copied, empty, reshaped, sliced
 
 
@@ -35,21 +35,33 @@ def lower_sort(tensors: Tensors, op: hlo.Sort) -> list[Value]:
         lines = reshaped(b, sliced(b, x, [0, rounds % 2, 0], (rows, 1, length)), moved)
         return copied(b, moved, (lines, loops), (empty(b, shape, x.element), permuted))
 
+    def swaps(heads: Sequence[Sequence[Term]]) -> Term:
+        formats = [encoding_of(value.element) for value in op.inputs]
+        numbers = [form.from_storage(x) for form, both in zip(formats, heads) for x in both]
+        return NestBuilder(tensors).call(op.comparator, numbers)[0]
+
     with b.loop(0, rows, carried=[*map(as_pairs, sources)]) as row:
         start = [row.index, 0, 0]
         parts = [b.add(tensor.ExtractSlice.of(x, start, own)).result for x in row.carried]
         with b.loop(0, rounds, carried=parts) as loop:
-            loop.carried = _merge_runs(tensors, op, loop.carried, Term(b, b.index(loop.index)))
+            loop.carried = merge_runs(length, swaps, loop.carried, Term(b, b.index(loop.index)))
         pairs = zip(loop.carried, row.carried)
         row.carried = [b.add(tensor.InsertSlice.of(*pair, start, own)).result for pair in pairs]
     return [*map(from_pairs, row.carried)]
 
 
-def _merge_runs(
-    tensors: Tensors, op: hlo.Sort, pairs: Sequence[Value], round_: Term
+def merge_runs(
+    length: Index,
+    swaps: Callable[[Sequence[Sequence[Term]]], Term],
+    pairs: Sequence[Value],
+    round_: Term,
 ) -> list[Value]:
-    """Merge neighbouring sorted runs. Whatever the comparator says, each element is taken once."""
-    b, length = tensors.b, op.result.shape[op.dimension]
+    """Merge neighbouring sorted runs. Whatever the comparator says, each element is taken once.
+
+    `swaps` gets the right and the left head of each input, and says whether the right goes first.
+    """
+    b = round_.builder
+    last = length - 1 if isinstance(length, int) else round_.like(length) - 1
     run, half = round_.like(1) << round_, round_ & 1
 
     def at(copy: Term, position: Term) -> list[Value]:
@@ -61,12 +73,10 @@ def _merge_runs(
         middle, end = (start + run).min(length), (start + run * 2).min(length)
         left = slot.eq(start).select(start, loop.carried[0])
         right = slot.eq(start).select(middle, loop.carried[1])
-        places = [at(half, cursor.min(length - 1)) for cursor in (right, left)]
+        places = [at(half, cursor.min(last)) for cursor in (right, left)]
         heads = [[Term(b, b(tensor.Extract, pair, place)) for place in places] for pair in pairs]
-        formats = [encoding_of(value.element) for value in op.inputs]
-        numbers = [form.from_storage(x) for form, both in zip(formats, heads) for x in both]
-        (swaps,) = NestBuilder(tensors).call(op.comparator, numbers)
-        takes_right = (right < end) & ((left >= middle) | swaps)
+        is_swapped = swaps(heads)
+        takes_right = (right < end) & ((left >= middle) | is_swapped)
         loop.carried = [
             takes_right.select(left, left + 1).value,
             takes_right.select(right + 1, right).value,

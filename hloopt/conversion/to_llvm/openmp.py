@@ -75,6 +75,8 @@ def _loop_nest(c: Conversion, op: omp.Parallel) -> omp.LoopNest:
     c.convert(inner for inner in ops if inner not in rest)
     nest = rest[0].block.last
     assert isinstance(nest, omp.LoopNest)
+    if nest.loop_inclusive:
+        raise nest.error("can be compiled only if its upper bounds are exclusive")
     return nest
 
 

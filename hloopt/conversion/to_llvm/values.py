@@ -93,7 +93,7 @@ def register_type(type_: Type) -> Type:
     element = types.element_of(type_)
     if type(type_) is VectorType and len(types.shape_of(type_)) <= 1 and types.is_static(type_):
         return types.vector(types.shape_of(type_) or [1], register_type(element))
-    if element is type_ and types.kind_of(type_) in ("b", "i", "u", "f"):
+    if element is type_ and types.kind_of(type_) in ("b", "i", "u", "f", "c"):
         return type_ if type_ in (types.f32, types.f64) else types.integer(types.bit_width(type_))
     if spell(type_).startswith("!llvm."):
         return type_

@@ -106,8 +106,12 @@ class BuiltinTyped(FunctionLike):
         draft.set(function_type=types.function(*read_definition(reader, draft)))
 
 
-def read_definition(reader: Reader, draft: Draft) -> tuple[list[Type], list[Type]]:
-    """Everything after the name. Returns the types of the arguments and of the results."""
+def read_definition(
+    reader: Reader, draft: Draft, marks: Sequence[str] = ()
+) -> tuple[list[Type], list[Type]]:
+    """Everything after the name. Returns the types of the arguments and of the results.
+
+    Each of the `marks` may follow the signature, and stands for a unit attribute."""
     parameters: list[Parameter] = []
 
     def typed() -> tuple[Type, Entries]:
@@ -130,6 +134,7 @@ def read_definition(reader: Reader, draft: Draft) -> tuple[list[Type], list[Type
     for name, group in (("arg_attrs", inputs), ("res_attrs", outputs)):
         if stored := _dictionaries([entries for _, entries in group]):
             draft.set(**{name: stored})
+    draft.add({mark: attributes.unit for mark in marks if reader.accept(mark)})
     if reader.accept("attributes"):
         draft.add(reader.dictionary())
     draft.regions.append(reader.region(parameters or None) if reader.peek("{") else Region())

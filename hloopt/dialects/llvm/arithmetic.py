@@ -6,7 +6,7 @@ from functools import reduce
 from typing import ClassVar
 
 from hloopt.core import attributes, types
-from hloopt.core.codecs import ANY, INT32, INTS, INTS32, numbered
+from hloopt.core.codecs import ANY, FLAG, INT32, INTS, INTS32, numbered
 from hloopt.core.fields import Operand, Prop
 from hloopt.core.interning import spell
 from hloopt.core.nodes import Op
@@ -51,6 +51,8 @@ class Constant(Op):
         if written is not None and len(shape := types.shape_of(written)) > 1:
             rows = types.vector(shape[-1:], types.element_of(written))
             written = reduce(lambda inner, size: array(size, inner), shape[-2::-1], rows)
+        if written and types.is_float(written) and types.bit_width(written) <= 8:
+            written = types.with_element(written, types.integer(types.bit_width(written)))
         if written is not type_ and (written is not types.index or types.kind_of(type_) != "i"):
             raise self.error(f"has a value that is not of type {spell(type_)}")
 
@@ -90,8 +92,7 @@ class Binary(Op):
             raise self.error(f"cannot take {spell(self.lhs.type)}")
 
 
-class Wrapping(Binary):
-    syntax = "$lhs, $rhs $overflow $attrs : $type(lhs, rhs, result)"
+class _MayWrap(Op):
     shown = ("overflowFlags",)
     overflow_flags = Prop(INT32, 0, key="overflowFlags", elide=True)
 
@@ -110,6 +111,10 @@ class Wrapping(Binary):
 
     def write_overflow(self, printer: Printer) -> str:
         return f"overflow<{', '.join(self.promises)}>" if self.promises else ""
+
+
+class Wrapping(_MayWrap, Binary):
+    syntax = "$lhs, $rhs $overflow $attrs : $type(lhs, rhs, result)"
 
 
 class Dividing(Binary):
@@ -150,21 +155,30 @@ class Cast(Op):
     arg = Operand()
 
 
-class Trunc(Cast):
+class Trunc(_MayWrap, Cast):
     name = "llvm.trunc"
-    overflow_flags = Prop(INT32, 0, key="overflowFlags", elide=True)
+    syntax = "$arg $overflow $attrs : $type(arg) to $type(result)"
 
 
-def _family(base: type[Op], words: str) -> dict[str, type[Op]]:
-    return {word: type(word, (base,), {"name": f"llvm.{word}"}) for word in words.split()}
+def _family(base: type[Op], words: str, promise: str = "", key: str = "") -> dict[str, type[Op]]:
+    """`promise` is a word that may follow their names, and is stored under `key`."""
+    members: dict[str, object] = {}
+    if promise:
+        members["syntax"] = f"(?{promise}$promise?) {base.syntax}"
+        members["promise"] = Prop(FLAG, False, key=key, elide=True)
+    return {w: type(w, (base,), {"name": f"llvm.{w}", **members}) for w in words.split()}
 
 
 INSTRUCTIONS: dict[str, type[Op]] = {
     **{"add": Add, "sub": Sub, "mul": Mul, "shl": Shl, "fneg": FNeg, "trunc": Trunc},
-    **_family(Binary, "and or xor lshr ashr"),
-    **_family(Dividing, "sdiv udiv srem urem"),
+    **_family(Binary, "and xor"),
+    **_family(Binary, "or", "disjoint", "isDisjoint"),
+    **_family(Binary, "lshr ashr", "exact", "isExact"),
+    **_family(Dividing, "sdiv udiv", "exact", "isExact"),
+    **_family(Dividing, "srem urem"),
     **_family(FloatBinary, "fadd fsub fmul fdiv frem"),
-    **_family(Cast, "zext sext fptrunc fpext sitofp uitofp fptosi fptoui"),
+    **_family(Cast, "zext uitofp", "nneg", "nonNeg"),
+    **_family(Cast, "sext fptrunc fpext sitofp fptosi fptoui"),
     **_family(Cast, "bitcast ptrtoint inttoptr"),
 }
 """The plain ops, by LLVM's name for them."""

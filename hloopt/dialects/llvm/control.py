@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
-from xdsl.ir import Attribute
-
-from hloopt.core import attributes, types
-from hloopt.core.codecs import ANY, FLAG, INT, INTS32, STRING, SYMBOL, TYPE
+from hloopt.core import types
+from hloopt.core.codecs import FLAG, INTS32, STRING, SYMBOL, TYPE, enumeration
 from hloopt.core.fields import Operand, Operands, OptionalOperand, Prop, optional, segment_sizes
 from hloopt.core.interning import spell
 from hloopt.core.nodes import ANY_EFFECT, Op, Value, spell_types
@@ -16,31 +13,33 @@ from hloopt.dialects.common.functions import FunctionLike, read_definition
 from hloopt.dialects.common.switches import Switching
 from hloopt.dialects.llvm import shapes
 from hloopt.dialects.llvm.arithmetic import Flagged
-from hloopt.dialects.llvm.memory import LINKAGE
+from hloopt.dialects.llvm.memory import LINKAGE, UNNAMED_ADDR, VISIBILITY
 from hloopt.errors import did_you_mean
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
 
 _VARIADIC = re.compile(r"\([^()%{]*\.\.\.\s*\)")
-
-
-def _usual(key: str, spelling: str, generic: Literal["", "always"] = "") -> Prop[Attribute]:
-    """A property that MLIR's generic form always writes, and its custom form omits."""
-    return Prop(ANY, attributes.dialect_attribute(spelling), key=key, elide=True, generic=generic)
+_CONVENTIONS = """ccc fastcc coldcc cc_10 cc_11 anyregcc preserve_mostcc preserve_allcc swiftcc
+    cxx_fast_tlscc tailcc cfguard_checkcc swifttailcc x86_stdcallcc x86_fastcallcc x86_thiscallcc
+    x86_64_sysvcc win64cc x86_vectorcallcc x86_regcallcc x86_intrcc arm_apcscc arm_aapcscc
+    arm_aapcs_vfpcc aarch64_vectorcallcc aarch64_sve_vectorcallcc ptx_kernelcc ptx_devicecc
+    spir_funccc spir_kernelcc amdgpu_kernelcc"""
+_CONVENTION = enumeration("#llvm.cconv<{}>", _CONVENTIONS.split())
+_TAIL_CALL = enumeration("#llvm.tailcallkind<{}>", ["none", "tail", "musttail", "notail"])
 
 
 class Func(FunctionLike):
     name = "llvm.func"
-    syntax = "(?$linkage?) $sym_name$definition"
+    syntax = "(?$linkage?) (?$visibility_?) (?$unnamed_addr?) (?$convention?) $sym_name$definition"
     shown = ("function_type", "arg_attrs", "res_attrs")
     function_type = Prop(TYPE)
     linkage = Prop(LINKAGE, "external", elide=True, generic="always")
-    convention = _usual("CConv", "#llvm.cconv<ccc>", "always")
+    convention = Prop(_CONVENTION, "ccc", key="CConv", elide=True, generic="always")
     sym_visibility = optional(STRING)
     always_inline = Prop(FLAG, False, elide=True, generic="attribute")
     no_inline = Prop(FLAG, False, elide=True)
-    unnamed_addr = Prop(INT, 0, elide=True)
-    visibility_ = Prop(INT, 0, elide=True)
+    unnamed_addr = Prop(UNNAMED_ADDR, "named_addr", elide=True)
+    visibility_ = Prop(VISIBILITY, "default", elide=True)
 
     @property
     def inputs(self) -> tuple[Type, ...]:
@@ -141,11 +140,14 @@ class Call(Invocation):
     """Without a `callee`, its first operand points to the function."""
 
     name = "llvm.call"
-    syntax = "$function$arguments(? vararg($var_callee_type)?) $attrs : $typed"
+    syntax = (
+        "(?$convention?) (?$tail_call_kind?) $function$arguments"
+        "(? vararg($var_callee_type)?) $attrs : $typed"
+    )
     callee = optional(SYMBOL)
     var_callee_type = optional(TYPE)
-    convention = _usual("CConv", "#llvm.cconv<ccc>")
-    tail_call_kind = _usual("TailCallKind", "#llvm.tailcallkind<none>")
+    convention = Prop(_CONVENTION, "ccc", key="CConv", elide=True)
+    tail_call_kind = Prop(_TAIL_CALL, "none", key="TailCallKind", elide=True)
 
     @property
     def arguments(self) -> tuple[Value, ...]:
@@ -225,7 +227,11 @@ class Br(Branch):
 
 class CondBr(Branch):
     name = "llvm.cond_br"
-    syntax = "$condition, $target(?($yes : $types(yes))?), $target(?($no : $types(no))?) $attrs"
+    syntax = (
+        "$condition(? weights($branch_weights)?),"
+        " $target(?($yes : $types(yes))?), $target(?($no : $types(no))?) $attrs"
+    )
+    branch_weights = optional(INTS32)
     condition = Operand()
     yes = Operands()
     no = Operands()

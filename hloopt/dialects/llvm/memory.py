@@ -1,5 +1,6 @@
 """Globals, addresses, loads, stores and atomics."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import StringAttr
@@ -11,6 +12,7 @@ from hloopt.core.codecs import (
     INT,
     INT32,
     INTS32,
+    STRING,
     SYMBOL,
     SYMBOL_NAME,
     TYPE,
@@ -27,18 +29,26 @@ from hloopt.errors import did_you_mean
 from hloopt.syntax.printer import Printer
 from hloopt.syntax.reader import Draft, Reader
 
-LINKAGE = enumeration("#llvm.linkage<{}>", ["external", "private", "internal"])
+_LINKAGES = "external private internal weak weak_odr linkonce linkonce_odr"
+LINKAGE = enumeration("#llvm.linkage<{}>", _LINKAGES.split())
+VISIBILITY = numbered(["default", "hidden", "protected"])
+UNNAMED_ADDR = numbered(["named_addr", "local_unnamed_addr", "unnamed_addr"])
 ORDERING = numbered(
     ["not_atomic", "unordered", "monotonic", "consume", "acquire", "release", "acq_rel", "seq_cst"]
 )
 DYNAMIC_INDEX = -(1 << 31)
 """In an address's `raw_constant_indices`: the next operand stands here."""
 INBOUNDS = 3
+_NO_WRAP = {"inbounds": INBOUNDS, "nusw": 2, "nuw": 4}
+_VOLATILE, _SCOPE = "(?volatile$volatile_?)", "(? syncscope($syncscope)?)"
 
 
 class Global(Op):
     name = "llvm.mlir.global"
-    syntax = "$header $attrs$typed"
+    syntax = (
+        "$linked (?$visibility_?) (?thread_local$thread_local_?) (?$unnamed_addr?) "
+        "$header $attrs$typed(? $initializer?)"
+    )
     shown = ("linkage", "constant", "sym_name", "value", "global_type")
     sym_name = Prop(SYMBOL_NAME)
     global_type = Prop(TYPE)
@@ -47,17 +57,24 @@ class Global(Op):
     value = optional(ANY)
     alignment = optional(INT)
     addr_space = Prop(INT32, 0, elide=True, generic="always")
-    unnamed_addr = Prop(INT, 0, elide=True)
-    visibility_ = Prop(INT, 0, elide=True)
+    unnamed_addr = Prop(UNNAMED_ADDR, "named_addr", elide=True)
+    visibility_ = Prop(VISIBILITY, "default", elide=True)
+    thread_local_ = Prop(FLAG, False, elide=True)
     initializer = Body()
     result_count = 0
     isolated = True
     effects = WRITES
 
     @staticmethod
-    def read_header(reader: Reader, draft: Draft) -> None:
-        linked = not (reader.peek("constant") or reader.peek("@"))
+    def read_linked(reader: Reader, draft: Draft) -> None:
+        linked = reader.sees(re.compile(LINKAGE.starts or ""))
         draft.set(linkage=LINKAGE.read(reader) if linked else "external")
+
+    def write_linked(self, printer: Printer) -> str:
+        return self.linkage
+
+    @staticmethod
+    def read_header(reader: Reader, draft: Draft) -> None:
         if reader.accept("constant"):
             draft.set(constant=True)
         draft.set(sym_name=reader.symbol())
@@ -66,7 +83,7 @@ class Global(Op):
 
     def write_header(self, printer: Printer) -> str:
         name, value = SYMBOL_NAME.write(self.sym_name), spell(self.value) if self.value else ""
-        return f"{self.linkage}{' constant' * self.constant} {name}({value})"
+        return f"{'constant ' * self.constant}{name}({value})"
 
     @staticmethod
     def read_typed(reader: Reader, draft: Draft) -> None:
@@ -79,9 +96,6 @@ class Global(Op):
 
     def write_typed(self, printer: Printer) -> str:
         return f" : {spell(self.global_type)}"
-
-    def fits_syntax(self) -> bool:
-        return self.initializer.is_empty
 
 
 class AddressOf(Op):
@@ -99,7 +113,8 @@ class AddressOf(Op):
 
 class Alloca(Op):
     name = "llvm.alloca"
-    syntax = "$array_size x $elem_type $attrs : $signature"
+    syntax = "(?inalloca$inalloca?) $array_size x $elem_type $attrs : $signature"
+    inalloca = Prop(FLAG, False, elide=True)
     array_size = Operand()
     elem_type = Prop(TYPE)
     alignment = optional(INT)
@@ -133,10 +148,12 @@ class GetElementPtr(Op):
             draft.operands["dynamic_indices"].append(reader.operand())
             return DYNAMIC_INDEX
 
-        if reader.accept("inbounds"):
-            draft.set(no_wrap_flags=INBOUNDS)
-        if reader.accept("|"):  # The further promise is dropped, which is always safe.
-            reader.expect("nuw")
+        flags = 0
+        for word, bits in _NO_WRAP.items():
+            if reader.accept(word):
+                flags |= bits
+                reader.accept("|")
+        draft.set(no_wrap_flags=flags)
         draft.operands = {"base": [reader.operand()], "dynamic_indices": []}
         draft.set(raw_constant_indices=reader.listed("[]", index))
 
@@ -150,25 +167,36 @@ class GetElementPtr(Op):
             raise self.error("needs one operand for each dynamic index")
 
 
-class Access(Op):
+class _Synchronizing(Op):
+    volatile_ = Prop(FLAG, False, elide=True)
+    syncscope = optional(STRING)
+
+
+class Access(_Synchronizing):
     ordering = Prop(ORDERING, "not_atomic", elide=True)
     alignment = optional(INT)
 
 
 class Load(Access):
     name = "llvm.load"
-    syntax = "$addr(? atomic $ordering?) $attrs : $type(addr) -> $type(result)"
+    syntax = (
+        f"{_VOLATILE} $addr(? atomic{_SCOPE} $ordering?)(? invariant$invariant?) $attrs"
+        " : $type(addr) -> $type(result)"
+    )
+    invariant = Prop(FLAG, False, elide=True)
     addr = Operand()
     may_trap = True
 
     @property
     def effects(self) -> int:
-        return READS if self.ordering == "not_atomic" else READS | WRITES
+        return READS if self.ordering == "not_atomic" and not self.volatile_ else READS | WRITES
 
 
 class Store(Access):
     name = "llvm.store"
-    syntax = "$value, $addr(? atomic $ordering?) $attrs : $type(value), $type(addr)"
+    syntax = (
+        f"{_VOLATILE} $value, $addr(? atomic{_SCOPE} $ordering?) $attrs : $type(value), $type(addr)"
+    )
     value = Operand()
     addr = Operand()
     result_count = 0
@@ -181,9 +209,12 @@ _UPDATES = (
 )
 
 
-class AtomicRMW(Op):
+class AtomicRMW(_Synchronizing):
     name = "llvm.atomicrmw"
-    syntax = "$bin_op $addr, $value $ordering $attrs : $type(addr), $type(value, result)"
+    syntax = (
+        f"{_VOLATILE} $bin_op $addr, $value{_SCOPE} $ordering $attrs"
+        " : $type(addr), $type(value, result)"
+    )
     addr = Operand()
     value = Operand()
     bin_op = Prop(numbered(_UPDATES.split()))
@@ -197,12 +228,13 @@ class AtomicRMW(Op):
         check_inferred(self)
 
 
-class CmpXchg(Op):
+class CmpXchg(_Synchronizing):
     name = "llvm.cmpxchg"
     syntax = (
-        "$addr, $expected, $value $success_ordering $failure_ordering $attrs"
-        " : $type(addr), $type(expected, value)"
+        f"(?weak$weak?) {_VOLATILE} $addr, $expected, $value{_SCOPE}"
+        " $success_ordering $failure_ordering $attrs : $type(addr), $type(expected, value)"
     )
+    weak = Prop(FLAG, False, elide=True)
     addr = Operand()
     expected = Operand()
     value = Operand()

@@ -162,6 +162,13 @@ def _transfer_write(r: Bufferizer, op: Op) -> list[Value]:
     return [buffer]
 
 
+@_rewrites("vector.scatter")
+def _scatter(r: Bufferizer, op: Op) -> list[Value]:
+    buffer = r.writable(op, op.args[0])
+    r.b.add(op.copy_with([buffer, *op.args[1:]], ()))
+    return [buffer]
+
+
 @_rewrites("vector.mask")
 def _masked_write(r: Bufferizer, op: Op) -> list[Value]:
     write, last = op.block.contents()[0], op.block.last

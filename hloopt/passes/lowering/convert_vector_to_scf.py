@@ -18,6 +18,7 @@ _HIGH_LEVEL = {
     *(vector.TransferRead, vector.TransferWrite, vector.Mask),
     *(vector.Contract, vector.OuterProduct, vector.MultiReduction),
     *(vector.ExtractStridedSlice, vector.InsertStridedSlice, vector.ToElements),
+    *(vector.Interleave, vector.Deinterleave, vector.Scan, vector.ExpandLoad, vector.CompressStore),
 }
 
 

@@ -46,6 +46,12 @@ def _store(e: Expander, op: affine.Store) -> Sequence[Value]:
     return []
 
 
+def _prefetch(e: Expander, op: affine.Prefetch) -> Sequence[Value]:
+    hints = {key: value for key, value in op.properties.items() if key != "map"}
+    e.b.add(memref.Prefetch.raw([op.memref, *_evaluate(e.b, op.map, op.indices)], (), hints))
+    return []
+
+
 def _load_vector(e: Expander, op: affine.VectorLoad) -> Sequence[Value]:
     return [e.b(vector.Load, op.memref, _evaluate(e.b, op.map, op.indices), to=op.result.type)]
 
@@ -156,6 +162,7 @@ _EXPANSIONS: dict[type[Op], Expansion] = {
     **dict.fromkeys([affine.Apply, affine.Min, affine.Max], _apply),
     affine.Load: _load,
     affine.Store: _store,
+    affine.Prefetch: _prefetch,
     affine.VectorLoad: _load_vector,
     affine.VectorStore: _store_vector,
     affine.LinearizeIndex: _linearize,
