@@ -43,6 +43,8 @@ class Slot(NamedTuple):
     """Whether the program may write to this argument."""
     returned: bool = False
     """Whether the program returns this result, rather than fill the caller's buffer."""
+    device_only: bool | None = None
+    """In a CUDA program, whether only kernels use its elements."""
 
     @property
     def element(self) -> np.dtype[Any]:

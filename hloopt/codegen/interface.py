@@ -8,7 +8,7 @@ from hloopt.codegen.image import Image, Slot
 from hloopt.conversion.to_llvm.code import Code
 from hloopt.conversion.to_llvm.values import register_type, static_parts
 from hloopt.core import attributes, types
-from hloopt.core.attribute_names import WORKSPACE
+from hloopt.core.attribute_names import DEVICE_ONLY, WORKSPACE
 from hloopt.core.interning import spell
 from hloopt.core.types import DYNAMIC, Type
 from hloopt.dialects import llvm
@@ -33,7 +33,11 @@ def describe(function: llvm.Func) -> Image:
 
     taken: list[Type] = []
     given: list[Type] = []
-    for slot, type_ in zip([*inputs, *outputs], [*signature.inputs, *results]):
+    slots = [*inputs, *outputs]
+    for at, (slot, type_) in enumerate(zip(slots, [*signature.inputs, *results])):
+        mark = {} if slot.returned or len(taken) >= len(marks) else marks[len(taken)]
+        if isinstance(only := mark.get(DEVICE_ONLY), IntegerAttr):
+            slots[at] = slot._replace(device_only=bool(attributes.number_of(only)))
         parts = [register_type(type_)] if slot.placement is None else [llvm.ptr]
         parts += [types.i64] * (slot.placement or ()).count(None)
         (given if slot.returned else taken).extend(parts)
@@ -44,7 +48,8 @@ def describe(function: llvm.Func) -> Image:
         raise function.error(f"has parameters that do not fit its signature, {spell(signature)}")
     if any(None in slot.shape and not slot.returned for slot in outputs):
         raise function.error("cannot be called: the sizes of a result's buffer are not known")
-    image = Image([], spell(signature), tuple(inputs), tuple(outputs), workspace)
+    sides = tuple(slots[: len(inputs)]), tuple(slots[len(inputs) :])
+    image = Image([], spell(signature), *sides, workspace)
     return image._replace(convention=convention_of(function))
 
 

@@ -52,7 +52,7 @@ def run(emulator, tmp_path):
             places = ctypes.pointer(ctypes.pointer(ctypes.c_uint64(buffer)))
             sizes, kernel = (1, 1, 1, len(rows), 1, 1, 0), device.kernel(module, "kernel")
             places = ctypes.cast(places, ctypes.POINTER(ctypes.c_void_p))
-            device._call("cuLaunchKernel", kernel, *sizes, device._stream, places, None)
+            device._call("cuLaunchKernel", kernel, *sizes, device.queue.stream, places, None)
             device.download(buffer, 0, rows.ctypes.data, rows.nbytes)
             device.wait()
         finally:

@@ -3,18 +3,19 @@
 # stage = "gpu"
 # accepts = "buffer"
 # ///
-"""What is left is an ordinary host program. `runtime.gpu.session` answers its calls.
+"""What is left is an ordinary host program. `runtime.gpu.native` answers its calls.
 
 The device has one queue, so tokens come to mean nothing. A failure is reported by the next wait,
 which is before the host can see anything of the device's.
 """
 
+from collections.abc import Iterator
 from math import prod
 
 from hloopt.analysis.strides import contiguous_rank
 from hloopt.analysis.symbols import Namer, symbol_table
 from hloopt.core import attributes, types
-from hloopt.core.attribute_names import DEVICE_CODE
+from hloopt.core.attribute_names import DEVICE_CODE, DEVICE_ONLY, TWIN
 from hloopt.core.nodes import Op, Value
 from hloopt.core.types import DYNAMIC, Type, i1, i8, i64
 from hloopt.dialects import cf, func, gpu, memref
@@ -31,12 +32,41 @@ def run(module: Module) -> bool:
         return False
     unit = _Unit(module, binaries)
     for function in module.find(func.Func):
+        if unit.backend == "cuda" and function.is_public and not function.is_declaration:
+            _mark_device_only(function)
         if queued := function.find(gpu.Queued):
             _Host(unit, function, queued).convert()
     for binary in binaries:
         binary.remove()
     module.set_attribute("gpu.container_module", None)
     return True
+
+
+def _users(buffer: Value) -> Iterator[Op]:
+    """Of it and of its views."""
+    for user in buffer.users:
+        yield from _users(user.result) if is_view(user) else [user]
+
+
+def _original(twin: Value) -> Value | None:
+    """The host's buffer that a device's stands for, if it may be kept from call to call."""
+    if not (isinstance(twin.op, gpu.Alloc) and TWIN in twin.op.attributes):
+        return None
+    copies = [user for user in _users(twin) if isinstance(user, gpu.Memcpy)]
+    found = {root_of(side) for copy in copies for side in (copy.src, copy.dst)} - {twin}
+    return found.pop() if len(found) == 1 else None
+
+
+def _mark_device_only(function: func.Func) -> None:
+    """For such an argument the caller may give memory on the device, and none on the host."""
+    marks = function.argument_attributes()
+    for argument, entries in zip(function.block.args, marks):
+        only = types.is_memref(argument.type) and all(
+            isinstance(user, gpu.Memcpy) and argument in (_original(user.src), _original(user.dst))
+            for user in _users(argument)
+        )
+        entries[DEVICE_ONLY] = attributes.integer(only, i1)
+    function.set_argument_attributes(marks)
 
 
 class _Unit:
@@ -91,7 +121,7 @@ class _Host:
         for op in self.queued:
             b.move_before(op)
             if isinstance(op, gpu.Alloc):
-                self.handles[op.result] = self.call("allocate", self.size(op, op.result))
+                self.handles[op.result] = self.allocate(op)
             elif isinstance(op, gpu.Dealloc):
                 self.call("release", self.handle(op, op.memref))
             elif isinstance(op, gpu.Memcpy):
@@ -141,6 +171,17 @@ class _Host:
     def bytes_into(self, view: Value, start: Index = 0) -> Value:
         steps = [(start, 1), (position(self.b, view), types.byte_width(view.element))]
         return self.b.index(self.b.offset(steps))
+
+    def allocate(self, op: gpu.Alloc) -> Value:
+        """The runtime knows a twin by its original's address, and may have it filled already."""
+        original, size = _original(op.result), self.size(op, op.result)
+        if original is not None and isinstance(original.op, memref.GetGlobal):
+            routine, original = "constant", self.b.add(original.op.copy_with([])).result
+        elif original in self.function.block.args:
+            routine = "argument"
+        else:
+            return self.call("allocate", size)
+        return self.call(routine, self.b(memref.ExtractAlignedPointerAsIndex, original), size)
 
     def copy(self, op: gpu.Memcpy) -> None:
         uploads = root_of(op.dst) in self.handles

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 
 from hloopt.analysis.signature import RESULT
 from hloopt.analysis.symbols import symbol_table
-from hloopt.core import types
+from hloopt.core import attributes, types
+from hloopt.core.attribute_names import TWIN
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import func, gpu, memref
 from hloopt.dialects.builtin import Module
@@ -106,7 +107,10 @@ class _Placement:
 
     def _twin(self, root: Value, first_user: Op) -> Value:
         b = self.b.move_before(first_user)
-        twin = b.add(gpu.Alloc.build(types=[flat_type(root)])).result
+        allocation = b.add(gpu.Alloc.build(types=[flat_type(root)]))
+        twin = allocation.result
+        if root.op is None or (root.made_by(memref.GetGlobal) and root not in self.written):
+            allocation.set_attribute(TWIN, attributes.unit)
         marks = self.function.argument_attributes()[root.index] if root.op is None else {}
         if not isinstance(root.op, memref.Allocation) and RESULT not in marks:
             self._copy(twin, flattened(b, root))

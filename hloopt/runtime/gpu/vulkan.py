@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from hloopt.errors import Error
+from hloopt.runtime.gpu.records import Queue
 
 _TYPES = {"shader-f64": r"\bf64\b", "shader-int64": r"\b[iu]64\b"}
 """The optional features, and how code that needs one looks."""
@@ -41,7 +42,7 @@ class Vulkan:
             raise Error(
                 "Vulkan needs the wgpu package", notes=["pip install 'wgpu>=0.33,<0.34'"]
             ) from None
-        self._wgpu = wgpu
+        self._wgpu, self.queue = wgpu, Queue()
         if "XDG_RUNTIME_DIR" not in os.environ:  # Mesa would look for a display, and complain.
             os.environ.setdefault("NODEVICE_SELECT", "1")
         with suppress(RuntimeError):  # The program around us has started wgpu already.
