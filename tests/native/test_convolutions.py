@@ -132,3 +132,19 @@ def test_the_gradient_of_channels_first_layers():
         return sum((result**2).sum() for result in channels_first(*arguments))
 
     assert_matches_xla(jax.grad(loss, range(5)), *CHANNELS_FIRST)
+
+
+def test_groups_take_their_image_from_the_product_before():
+    def block(x, expand, window):
+        return conv(jax.nn.relu(conv(x, expand)), window, 2)
+
+    assert_matches_xla(block, (1, 45, 37, 8), (1, 1, 8, 72), (3, 3, 6, 48))
+
+
+@pytest.mark.parametrize(("image", "features"), [((2, 27, 30, 33), 40), ((1, 15, 16, 48), 64)])
+def test_winograd_needs_reassoc(image, features):
+    shapes, grant = (image, (3, 3, image[-1], features)), "--fast-math=reassoc"
+    transformed = f"tensor<6x6x{image[-1]}x{features}xf32> {{hloopt.bound}}"
+    assert transformed in hloopt.optimize(lowered(conv, *shapes), "--bind=1", grant, "--preprocess")
+    assert "tensor<6x6x" not in hloopt.optimize(lowered(conv, *shapes), "--bind=1", "--preprocess")
+    assert_matches_xla(conv, *shapes, steps=[grant])

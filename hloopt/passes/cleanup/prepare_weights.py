@@ -27,8 +27,10 @@ from hloopt.dialects.builtin import Module
 
 _PADDING, _TINY = 1.5, 256
 """A stored value may be so many times its weights, as whole panels are; or of so many bytes."""
+_TRANSFORMED = 4
+"""Or so many times, if it is a product: a filter is, once it is transformed for Winograd."""
 _SLIVER_SHARE, _LARGEST_SLIVER = 128, 1 << 20
-_COPIES, _TABLES = 3, 16 << 20
+_COPIES, _TABLES = 5, 16 << 20
 """All stored values together may be so many times the weights, and so many bytes more."""
 
 
@@ -169,7 +171,8 @@ class _Split:
         if value not in self._computed:  # A copy of a sliver may let a whole weight go.
             whole = self._content[op.args[0]] if _is_free(op) else 0
             return size <= min(whole // _SLIVER_SHARE, _LARGEST_SLIVER)
-        if content and size <= max(_PADDING * content, _TINY):
+        most = _TRANSFORMED if isinstance(op, hlo.DotGeneral) else _PADDING
+        if content and size <= max(most * content, _TINY):
             return True
         work = body_instructions(op) if op.regions else instructions(op)
         is_table = size <= _TABLES // 2 and content * 32 < size and not op.is_loop
