@@ -57,7 +57,7 @@ def lower_convolution(tensors: Tensors, op: hlo.Convolution, order: Sequence[int
         tensors.tensor(op.lhs)  # As `--move-channels-last` asks.
     by_channel = channels_last and _is_depthwise(op)
     _store_unless_view(tensors, op.rhs)
-    weights = _channels_last_filter(tensors, op) if by_channel and prod(shape) else None
+    weights = _channels_last_filter(tensors, op) if by_channel and all(shape) else None
     source = _padded_input(tensors, op) if prod(shape) else None
     unpadded = window._replace(padding=((0, 0),) * len(window.sizes))
     image_dims, kernel_dims = (*numbers[:2], *numbers[2]), (*numbers[3:5], *numbers[5])

@@ -10,7 +10,7 @@ from hloopt.emit import Builder
 
 def on_vectors(b: Builder, body: Block, arguments: Sequence[Value | None], width: int) -> Value:
     """What a body of elementwise ops yields. A scalar argument stands for every lane."""
-    values = dict(zip(body.args, arguments))
+    values: dict[Value, Value | None] = dict(zip(body.args, arguments))
 
     def wide(old: Value) -> Value:
         value, type_ = values.get(old) or old, types.vector([width], old.element)
