@@ -64,7 +64,7 @@ def _spans(op: Op, loop: scf.Forall, counts: Sequence[int]) -> list[Span]:
     # Two places of a strided buffer may be one address.
     if not layouts.is_plain(op.args[0].type):
         return []
-    spans, ranges = [], dict(zip(loop.counters, counts))
+    spans, ranges = [], dict[Value, int](zip(loop.counters, counts))
     for offset, size, whole in zip(op.mixed_offsets, op.mixed_sizes, op.args[0].shape):
         apply = offset.made_by(affine.Apply) if isinstance(offset, Value) else None
         if not isinstance(size, int) or whole == types.DYNAMIC:

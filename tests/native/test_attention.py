@@ -80,7 +80,7 @@ def test_it_matches_xla(name):
     assert_like_xla(hloopt.jax.jit(FORMS[name], fallback=False), FORMS[name], arrays(length))
 
 
-@pytest.mark.parametrize("function", [selected, added, gradient(added)])
+@pytest.mark.parametrize("function", [selected, gradient(added)])
 def test_what_a_mask_hides_still_counts_where_it_would_without_skipping(function):
     assert "scf.while" in tiled(function, 384), "nothing is skipped"
     ours = hloopt.jax.jit(function, fallback=False)
@@ -94,6 +94,13 @@ def test_a_score_below_the_fill_loses_to_hidden_ones():
     q, k, v = arrays(384)
     q[0, 0], k[0, 0] = 100, -100
     assert_like_xla(hloopt.jax.jit(selected, fallback=False), selected, [q, k, v])
+
+
+@pytest.mark.parametrize("activation, width", [(jax.nn.silu, 1024), (jax.nn.softmax, 16000)])
+def test_a_layer_of_weights_is_left_to_the_tiler(activation, width):
+    shapes = [jax.ShapeDtypeStruct(shape, "f") for shape in [(512, 256), (256, width)]]
+    text = hloopt.jax.export(lambda x, w: activation(x @ w) @ w.T, *shapes)
+    assert "scf.forall" not in hloopt.optimize(text, "--target=avx2", "--preprocess", "--pack")
 
 
 @pytest.mark.parametrize("function", [causal, gradient(causal)])

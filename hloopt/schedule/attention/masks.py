@@ -85,7 +85,7 @@ def mask_of(scores: Scores) -> Mask | None:
     made, biases = set(scores.made_by(MAKE_SCORES + MAKE_ROWS)), list[Mask]()
     for member in (one for one in scores.members if one.role in _PER_SCORE):
         op = member.op
-        scored = {scalar for value, scalar in zip(op.inputs, op.block.args) if value in made}
+        scored = set[Value](arg for value, arg in zip(op.inputs, op.block.args) if value in made)
         scored.update(op.block.args[len(op.inputs) :])
         for inner in op.block:
             if scored.isdisjoint(_operands(inner)):
@@ -142,9 +142,9 @@ def visible_columns(b: Builder, scores: Scores, mask: Mask) -> tuple[Value, Valu
         mapping = dict[Value, Value](zip(scalars, body.args))
         for inner in ops:
             copy = b.add(inner.copy(mapping))
-            for index in (copy, *copy.descendants()):
-                if isinstance(index, linalg.Index):
-                    index.update(dim=kept.index(index.dim))
+            for one in (copy, *copy.descendants()):
+                if isinstance(one, linalg.Index):
+                    one.update(dim=kept.index(one.dim))
         hidden = Term(b, mapping[mask.value])
         hidden = hidden <= FAR_BELOW if mask.hides_if is None else hidden
         column = Term(b, b(linalg.Index, dim=len(axes) - 1)).to(types.i32)

@@ -52,7 +52,7 @@ def _sizes(cuts: Cuts) -> list[int]:
 
 class _Splitter:
     def __init__(self, ops: list[linalg.Generic]) -> None:
-        self.ops, self.new = ops, dict[Op, linalg.Generic]()
+        self.ops, self.new = ops, dict[linalg.Generic, linalg.Generic]()
         self.loops = {op: [{1, size} for size in op.loop_sizes()] for op in ops}
         self.tensors: dict[Value, Cuts] = {
             result: {1, prod(result.shape)} for op in ops for result in op.results
@@ -117,7 +117,7 @@ class _Splitter:
             place, cuts = address(value, index), self.tensors[made]
             along = {place.coefficient(at): affine.dim(at) for at in place.dims()}
             if made.op is not op:
-                new = self._rebuilt(made.op).results[made.index]
+                new: Value = self._rebuilt(made.op).results[made.index]
             else:
                 new = empty(b, _sizes(cuts), made.element)
                 if fill := op.outputs[made.index].made_by(linalg.Fill):

@@ -20,7 +20,7 @@ from hloopt.dialects import linalg
 from hloopt.schedule.epilogues import is_plus_zero
 from hloopt.schedule.tiling.tiles import granule_of
 
-_DEEPEST = 256
+_DEEPEST = 512
 """A deeper product is better blocked by itself."""
 
 

@@ -12,6 +12,8 @@ _FEWEST_ROWS, _MANY_COLUMNS = 32, 384
 _LOWEST, _TALLEST, _WIDTH = 16, 64, 128
 """A block stays in L1, and each key that is fetched serves a whole strip."""
 _ROWS_IN_REGISTERS = 6
+_FAR_LARGER = 8
+"""Scores that are not this many times the size of an operand can well be stored."""
 
 
 def _bytes_per_column(scores: Scores, role: Role) -> list[int]:
@@ -36,6 +38,11 @@ def is_long(scores: Scores, target: Target) -> bool:
     """Whether strips are better than the tiler, which needs all the keys in cache."""
     rows, columns = scores.shape[scores.row], scores.shape[scores.column]
     key_bytes = max(_bytes_per_column(scores, Role.SCORE_PRODUCT))
+    depth = max(member.depth for member in scores.members if member.role is Role.SCORE_PRODUCT)
+    if rows < _FAR_LARGER * depth and columns * key_bytes > budgets_of(target).shared // 4:
+        return False  # As for the logits of a vocabulary: each strip would fetch all the weights.
+    if columns < _FAR_LARGER * depth and not scores.made_by([Role.ROW_REDUCTION]):
+        return False  # As for the hidden layer of a perceptron.
     return rows >= _FEWEST_ROWS and _is_wide(columns, key_bytes, target)
 
 

@@ -135,7 +135,9 @@ class _Tasks:
 
     def _is_needed(self, value: Value) -> bool:
         """Whether it is read after the sweep, perhaps by way of scores that are made again."""
-        makers = {member.op: member.role in MAKE_SCORES for member in self.scores.members}
+        makers: dict[Op, bool] = {
+            member.op: member.role in MAKE_SCORES for member in self.scores.members
+        }
         return any(
             user not in makers or (makers[user] and any(map(self._is_needed, user.results)))
             for user in value.users
@@ -172,7 +174,9 @@ class _Tasks:
             with b.loop(first, end, height, state) as loop:
                 exact, *parts = loop.carried
                 own = {**window, self.scores.row: (b.offset([(top, 1), (loop.index, 1)]), height)}
-                totals = {v: p for (_, v), p, is_sum in zip(self.outputs, parts, sums) if is_sum}
+                totals: dict[Value, Value] = {
+                    v: p for (_, v), p, is_sum in zip(self.outputs, parts, sums) if is_sum
+                }
                 strip = Strip(b, self.plan, own, totals)
                 if self.skipping is None or skips is None:
                     strip.emit(0, self.blocks)
