@@ -12,7 +12,7 @@ class Poison(Op):
     """Any value at all."""
 
     name = "ub.poison"
-    syntax = "$attrs : $type(result)"
+    syntax = "$attrs(? <$value>?) : $type(result)"
     value = Prop(ANY, attributes.dialect_attribute("#ub.poison"), elide=True)
 
 
