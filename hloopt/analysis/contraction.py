@@ -13,6 +13,8 @@ from hloopt.targets.microkernels import GemmKernel, kernel_for
 
 DEEPEST, BLOCK_DEPTH = 4096, 1024
 """The most terms that one call of a microkernel may add, and the blocks that more are cut into."""
+FEW_ROWS = 48
+"""A product with fewer waits for a B that comes from memory."""
 _FEWEST_COLUMNS = 4
 """With fewer, most lanes of a microkernel would idle."""
 

@@ -25,9 +25,44 @@ _STREAMS, _SHORTEST_STREAM, _THIN = 4, 8 << 10, 8
 """A product of so few rows waits for B. A core fetches it a fifth faster from several places at
 once, each of at least so many bytes, than from one. Prefetch instructions only slowed it down."""
 _MANY_ROWS = 64
+_SWEPT, _LONG_ROW = 8, 512
+"""How many rows of B are read at once, if they are of so many bytes."""
 
 
 def emit_product(b: Builder, op: xsmm.Product, target: Target) -> None:
+    if not _sweeps(op, target) or op.b.shape[0] < 2 * _SWEPT:
+        _emit_blocks(b, op, target)
+        return
+    depth = op.b.shape[0]
+    first = _SWEPT + depth % _SWEPT
+    _emit_rows_of_b(b, op, target, 0, first, op.beta_0)
+    with b.loop(first, depth, _SWEPT) as loop:
+        _emit_rows_of_b(b, op, target, loop.index, _SWEPT, beta_0=False)
+
+
+def _sweeps(op: xsmm.Product, target: Target) -> bool:
+    """Whether it should take a few rows of B at a time, from end to end, and add to C in memory.
+    The processor prefetches only so many long rows at once."""
+    if type(op) is not xsmm.Gemm or op.prefetch or op.c.rank > 2 or op.kernel.depth > 1:
+        return False
+    (depth, columns), rows = op.b.shape, op.c.shape[0]
+    row = columns * types.byte_width(op.b.type)
+    return (
+        rows < 2 * _THIN and depth <= _TERMS and row >= _LONG_ROW and depth * row > target.caches.l1
+    )
+
+
+def _emit_rows_of_b(
+    b: Builder, op: xsmm.Product, target: Target, start: Index, count: int, beta_0: bool
+) -> None:
+    left = b.add(memref.Subview.of(op.a, [0, start], [op.a.shape[0], count])).result
+    right = b.add(memref.Subview.of(op.b, [start, 0], [count, op.b.shape[1]])).result
+    part = xsmm.Gemm.build(left, right, op.c, (), beta_0=beta_0, unsigned_b=op.unsigned_b)
+    _emit_blocks(b, b.add(part), target)
+    part.remove()
+
+
+def _emit_blocks(b: Builder, op: xsmm.Product, target: Target) -> None:
     rows, columns, lanes = prod(op.c.shape[:-1]), op.c.shape[-1], lanes_of(target, op.c.element)
     width = block_width(target, op.c.element, rows)
     whole, arithmetic = columns - columns % width, step_for(op, target)

@@ -32,7 +32,7 @@ from hloopt.targets.microkernels import GemmKernel, Number, usable_kernels
 from hloopt.targets.register_blocks import block_width, lanes_of, panel_width
 from hloopt.targets.target import Target, target_of
 
-_FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_COMPACT = 4, 24
+_FEWEST_ROWS_TO_REARRANGE, _FEWEST_ROWS_TO_STREAM, _FEWEST_ROWS_TO_COMPACT = 4, 12, 24
 """How often B must be reused for a copy to pay."""
 _MOST_ROWS_TO_WIDEN = 64
 """With more, widening a panel once costs less than widening it for every block of rows."""
@@ -150,7 +150,9 @@ def _layout_of_b(c: Contraction, kernel: GemmKernel, target: Target) -> Layout |
     if once and factor.narrow.type is not element:
         once = rows <= _MOST_ROWS_TO_WIDEN and kernel.takes(Number(element), factor.number)
         element = factor.narrow.type if once else element
-    if rows < (_FEWEST_ROWS_TO_COMPACT if loadable else _FEWEST_ROWS_TO_REARRANGE) and not once:
+    is_thin = rows < (_FEWEST_ROWS_TO_COMPACT if loadable else _FEWEST_ROWS_TO_REARRANGE)
+    streams = c.batch and c.count(c.batch) * c.b_bytes > budgets.streamed
+    if is_thin and not once and not (streams and rows >= _FEWEST_ROWS_TO_STREAM):
         return None
     groups = {c.k[-1]: kernel.depth} if kernel.depth > 1 else {}
     place = address(op.args[c.b], op.indexing_maps[c.b].results)

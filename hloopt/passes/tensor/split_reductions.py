@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from math import ceil, prod
 
 from hloopt.analysis.combiners import combiners_of, summed_loops
-from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST, contraction_of
+from hloopt.analysis.contraction import BLOCK_DEPTH, DEEPEST, FEW_ROWS, contraction_of
 from hloopt.analysis.loops import covers
 from hloopt.analysis.strides import is_regular
 from hloopt.core import affine, types
@@ -27,7 +27,7 @@ from hloopt.targets.target import Target, target_of
 
 _SHALLOWEST = 256
 """The least depth that pays for a part of a contraction."""
-_FEW_ROWS = 24
+_STREAMED_DEPTH = 128
 
 
 def run(module: Module) -> bool:
@@ -79,12 +79,13 @@ def _parts(op: linalg.Generic, target: Target) -> int:
         if (
             c.step(c.b, c.n) == 1
             and not is_packed_once(c)
-            and rows < _FEW_ROWS
+            and rows < FEW_ROWS
             and c.b_bytes > budgets.streamed
             and c.sizes[c.n] > width
         ):
             # B is read once, from memory, and that is fast only along a few whole rows at a time.
-            return min(room, depth // max(32, 8 * rows))
+            shared = min(budgets.enough_tasks, depth // max(32, 8 * rows))
+            return min(room, max(shared, depth // max(_STREAMED_DEPTH, 12 * rows)))
         if depth > DEEPEST:
             return min(room, depth // BLOCK_DEPTH)
         tiles = c.count(c.batch) * ceil(rows / 16) * ceil(c.sizes[c.n] / width)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil, isqrt, prod
 from typing import NamedTuple
 
-from hloopt.analysis.contraction import DEEPEST, Contraction
+from hloopt.analysis.contraction import DEEPEST, FEW_ROWS, Contraction, contraction_of
 from hloopt.core import types
 from hloopt.schedule.budgets import TASK_WORK, Budgets, budgets_of
 from hloopt.schedule.tiling.groups import Axis, TileGroup, bytes_in
@@ -53,9 +53,15 @@ class TileSizer(NamedTuple):
             return block_width(self.target, element, c.count(c.m))
         # Several narrow panels, so that packing reads a few cache lines of each row.
         row = panel * types.byte_width(element)
+        fitting = self.budgets.cached // (row * c.count(c.k))
         return panel * max(
-            1, min(self.budgets.run // row, self.budgets.cached // (row * c.count(c.k)))
+            1, fitting if self._streams(c) else min(self.budgets.run // row, fitting)
         )
+
+    def _streams(self, c: Contraction) -> bool:
+        """Whether it is the parts of a sum that waits for memory, which gives long runs fastest."""
+        is_large = c.count(c.batch) * c.b_bytes > self.budgets.streamed
+        return is_large and bool(c.batch) and c.count(c.m) < FEW_ROWS
 
     def _most_tiles(self, group: TileGroup) -> int:
         return prod(max(1, axis.size // self._finest(group, axis)) for axis in group.axes)
@@ -71,6 +77,10 @@ class TileSizer(NamedTuple):
             return False
         if merged.passed_bytes > tiles * self.budgets.most_passed:
             return False
+        for member in merged.members:
+            c, cut = contraction_of(member.op), {axis.loops[member] for axis in merged.axes}
+            if c and self._streams(c) and cut.isdisjoint(c.batch):
+                return False
         # Where n is not cut, each tile reads all of B.
         return all(
             c.b_bytes <= self.budgets.cached
