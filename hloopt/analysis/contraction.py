@@ -9,7 +9,7 @@ from hloopt.core import types
 from hloopt.core.nodes import Op
 from hloopt.core.types import Shape
 from hloopt.dialects import linalg
-from hloopt.targets.microkernels import GemmKernel, kernel_for
+from hloopt.targets.microkernels import GemmKernel, Number, kernel_for
 
 DEEPEST, BLOCK_DEPTH = 4096, 1024
 """The most terms that one call of a microkernel may add, and the blocks that more are cut into."""
@@ -40,6 +40,12 @@ class Contraction(NamedTuple):
         return next(one for one in factors_of(self.op) or () if one.operands[0] == side)
 
     @property
+    def matrices(self) -> tuple[int, ...]:
+        """The loops of the batch that A has too. The others are as good as more columns."""
+        used = {loop for expr in self.op.indexing_maps[self.a].results for loop in expr.dims()}
+        return tuple(loop for loop in self.batch if loop in used)
+
+    @property
     def b_bytes(self) -> int:
         """The size of one matrix B, in the type that the microkernel will load."""
         element = self.op.args[self.b if self.kernel else -1].element
@@ -48,14 +54,21 @@ class Contraction(NamedTuple):
     @property
     def kernel(self) -> GemmKernel | None:
         """The microkernel that can load the operands as they lie."""
-        a, b = self.factor(self.a), self.factor(self.b)
+        a, b = self.factor(self.a), self.stored_b
         kernel = kernel_for(a.narrow.type, self.op.args[-1].element)
-        if kernel is None or a.decoding or b.decoding or not kernel.takes(a.number, b.number):
+        if kernel is None or a.decoding or b is None or not kernel.takes(a.number, b):
             return None
         if self.step(self.b, self.n) != kernel.depth:
             return None
         in_groups = (self.step(side, self.k[-1]) == 1 for side in (self.a, self.b))
         return kernel if kernel.depth == 1 or all(in_groups) else None
+
+    @property
+    def stored_b(self) -> Number | None:
+        """What B holds, if a microkernel can decode it: any scales must lie along n, or repeat."""
+        factor = self.factor(self.b)
+        in_rows = all(self.step(scales, self.n) in (0, 1) for scales in factor.operands[1:])
+        return factor.stored if in_rows else None
 
     @property
     def is_ready(self) -> bool:

@@ -32,6 +32,19 @@ class Factor(NamedTuple):
             return Number(types.i16)
         return Number(self.narrow.type, self.unsigned)
 
+    @property
+    def stored(self) -> Number | None:
+        """What its first operand holds, if it is only widened, and perhaps then multiplied by a
+        second. A microkernel can do that much to B in registers."""
+        if not self.decoding:
+            return self.number
+        if (product := self.value.made_by(arith.MulF)) is None or len(self.operands) != 2:
+            return None
+        signs = dict(map(unwidened, product.args))
+        element, scale = (self.value.home.args[at] for at in self.operands)
+        is_scaled = signs.keys() == {element, scale} and types.is_float(scale.type)
+        return Number(element.type, signs[element]) if is_scaled else None
+
 
 def _is_byte(value: Value) -> bool:
     number = arith.constant_of(value)

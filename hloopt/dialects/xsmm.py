@@ -52,7 +52,9 @@ class Product(Microkernel):
     interleaved, and the rows of a are contiguous too.
 
     b may be narrower than a, and is then widened in registers. Integers are widened with their
-    sign, unless `unsigned_a` or `unsigned_b` is set.
+    sign, unless `unsigned_a` or `unsigned_b` is set. With `scaled`, each is then multiplied by an
+    element of the operand after any for the epilogue. That has the shape of b, and a stride of 0
+    where it repeats.
 
     The rows of a and c may be two dimensions, as the pixels of a small image are.
 
@@ -68,13 +70,18 @@ class Product(Microkernel):
     prefetch = Prop(FLAG, False, elide=True)
     unsigned_a = Prop(FLAG, False, elide=True)
     unsigned_b = Prop(FLAG, False, elide=True)
+    scaled = Prop(FLAG, False, elide=True)
     batch_ranks: ClassVar[tuple[int, ...]] = (1, 2)
     takes_bias = False
 
     @property
     def extras(self) -> tuple[Value, ...]:
         """The operands of its epilogue."""
-        return tuple(self.others[: len(self.others) - self.prefetch])
+        return tuple(self.others[: len(self.others) - self.prefetch - self.scaled])
+
+    @property
+    def scales(self) -> Value | None:
+        return self.others[-1 - self.prefetch] if self.scaled else None
 
     @property
     def bias(self) -> Value | None:
@@ -105,7 +112,7 @@ class Product(Microkernel):
         super().check()
         lead, depth = self.b.rank - 2, self.kernel.depth
         most = len(self.block.args) - 1 if self.regions else self.takes_bias
-        if not 0 <= len(self.others) - self.prefetch <= most:
+        if not 0 <= len(self.others) - self.prefetch - self.scaled <= most:
             raise self.error(f"cannot take {len(self.args)} operands with these properties")
         ranks = lead in self.batch_ranks and self.c.rank in (2, 3)
         if not ranks or self.a.rank != lead + self.c.rank:
@@ -115,6 +122,17 @@ class Product(Microkernel):
             raise self.error("has operands whose sizes do not agree")
         if self.bias is not None and (self.bias.shape, self.bias.element) != ((n,), self.c.element):
             raise self.error("needs a bias as long as a row, and of its type")
+        if (scales := self.scales) is not None:
+            fits = types.is_float(scales.type) and self.kernel.holds(Number(scales.element))
+            if depth > 1 or not fits:
+                raise self.error("can be scaled only by floats that are no wider than its sum")
+            if scales.shape != self.b.shape or types.strides_and_offset(scales.type)[0][-1] not in (
+                0,
+                1,
+            ):
+                raise self.error(
+                    "needs scales shaped like its second operand, of last stride 0 or 1"
+                )
         if self.upcoming is not None and self.upcoming.rank != 2:
             raise self.error("can prefetch only a matrix")
         if not all(_is_dense_row(value.type) for value in (self.b, self.c, self.bias) if value):

@@ -38,7 +38,7 @@ def as_generic(op: linalg.Relayout) -> linalg.Generic:
 def is_packed_once(c: Contraction) -> bool:
     """Whether `--prepare-weights` would take a pack of B out of the call."""
     right = c.op.args[c.b]
-    return not c.factor(c.b).decoding and (is_weight(right) or bool(layer_of(right)))
+    return c.stored_b is not None and (is_weight(right) or bool(layer_of(right)))
 
 
 def layer_of(value: Value) -> tensor.ExtractSlice | None:

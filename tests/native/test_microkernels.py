@@ -80,6 +80,7 @@ def operands_of(text, *steps):
         (9, 67, 40, "ui16", "ui8", 1),
         (1, 259, 131, "f32", "bf16"),
         (5, 64, 29, "f32", "ui8"),
+        (7, 1031, 523, "f32", "f32"),
         (37, 130, 67, "f16", "f16", 1),
     ],
 )
@@ -135,23 +136,29 @@ def test_pairs_need_the_feature():
     assert "i16" not in operands_of(text, "--target=neon")
 
 
-@pytest.mark.parametrize(("rows", "steps"), [(1, []), (8, ["--bind=1,2"]), (96, [])])
-def test_scaled_weights_are_never_stored_wide(rows, steps):
-    x, w, y = f"tensor<{rows}x1024xf32>", "tensor<1024x1031xf32>", f"tensor<{rows}x1031xf32>"
+@pytest.mark.parametrize(
+    ("rows", "groups", "steps"),
+    [(1, 1, []), (8, 1, ["--bind=1,2"]), (96, 1, []), (3, 8, []), (5, 32, ["--bind=1,2"])],
+)
+def test_scaled_weights_are_never_stored_wide(rows, groups, steps):
+    shape, w = f"{groups}x{1024 // groups}x1031", "tensor<1024x1031xf32>"
+    x, y, s = (f"tensor<{size}xf32>" for size in (f"{rows}x1024", f"{rows}x1031", f"{groups}x1031"))
     text = f"""
-    func.func @main(%x: {x}, %w: tensor<1024x1031xi8>, %s: tensor<1031xf32>) -> {y} {{
-      %0 = stablehlo.convert %w : (tensor<1024x1031xi8>) -> {w}
-      %1 = stablehlo.broadcast_in_dim %s, dims = [1] : (tensor<1031xf32>) -> {w}
-      %2 = stablehlo.multiply %0, %1 : {w}
-      %3 = stablehlo.dot_general %x, %2, contracting_dims = [1] x [0] : ({x}, {w}) -> {y}
-      return %3 : {y}
+    func.func @main(%x: {x}, %w: tensor<{shape}xi8>, %s: {s}) -> {y} {{
+      %0 = stablehlo.convert %w : (tensor<{shape}xi8>) -> tensor<{shape}xf32>
+      %1 = stablehlo.broadcast_in_dim %s, dims = [0, 2] : ({s}) -> tensor<{shape}xf32>
+      %2 = stablehlo.multiply %0, %1 : tensor<{shape}xf32>
+      %3 = stablehlo.reshape %2 : (tensor<{shape}xf32>) -> {w}
+      %4 = stablehlo.dot_general %x, %3, contracting_dims = [1] x [0] : ({x}, {w}) -> {y}
+      return %4 : {y}
     }}"""
     lowered = hloopt.optimize(text, *steps, "--default-pass-pipeline")
     assert max(map(int, re.findall(r"memref<(\d+)xi8>", lowered)), default=0) < 2 << 20
     rng = np.random.default_rng(0)
-    a, b = numbers(rng, (rows, 1024), "f32"), numbers(rng, (1024, 1031), "i8")
-    scales = numbers(rng, 1031, "f32")
-    np.testing.assert_array_equal(hloopt.compile(text, *steps)(a, b, scales)[0], a @ (b * scales))
+    a, b = numbers(rng, (rows, 1024), "f32"), numbers(rng, (groups, 1024 // groups, 1031), "i8")
+    scales = numbers(rng, (groups, 1031), "f32")
+    expected = a @ (b * scales[:, None]).reshape(1024, 1031)
+    np.testing.assert_array_equal(hloopt.compile(text, *steps)(a, b, scales)[0], expected)
 
 
 def test_a_convolution_of_bytes(pairs_anywhere):
@@ -205,3 +212,23 @@ def test_a_product_in_blocks_of_rows_and_columns_is_exact():
     """With these caches, A is too large to stay in them."""
     small = "--target=host l2=32K l3=128K"
     assert_exact(lambda text: hloopt.compile(text, small), 131, 523, 277, "f32", "f32")
+
+
+def test_a_layer_of_a_narrow_stack_is_read_where_it_lies():
+    stack, layer, x = "tensor<3x40x24xbf16>", "tensor<1x40x24xbf16>", "tensor<2x40xf32>"
+    text = f"""
+    func.func @main(%x: {x}, %w: {stack}, %i: tensor<i32>) -> tensor<2x24xf32> {{
+      %z = stablehlo.constant dense<0> : tensor<i32>
+      %0 = stablehlo.dynamic_slice %w, %i, %z, %z, sizes = [1, 40, 24]
+        : ({stack}, tensor<i32>, tensor<i32>, tensor<i32>) -> {layer}
+      %1 = stablehlo.reshape %0 : ({layer}) -> tensor<40x24xbf16>
+      %2 = stablehlo.convert %1 : (tensor<40x24xbf16>) -> tensor<40x24xf32>
+      %3 = stablehlo.dot_general %x, %2, contracting_dims = [1] x [0]
+        : ({x}, tensor<40x24xf32>) -> tensor<2x24xf32>
+      return %3 : tensor<2x24xf32>
+    }}"""
+    assert "memref<40x24xbf16" in operands_of(text)
+    rng = np.random.default_rng(0)
+    a, b = numbers(rng, (2, 40), "f32"), numbers(rng, (3, 40, 24), "bf16")
+    (found,) = hloopt.compile(text)(a, b, np.int32(2))
+    np.testing.assert_array_equal(found, a @ b[2].astype("f"))

@@ -56,8 +56,12 @@ def _emit_rows_of_b(
     b: Builder, op: xsmm.Product, target: Target, start: Index, count: int, beta_0: bool
 ) -> None:
     left = b.add(memref.Subview.of(op.a, [0, start], [op.a.shape[0], count])).result
-    right = b.add(memref.Subview.of(op.b, [start, 0], [count, op.b.shape[1]])).result
-    part = xsmm.Gemm.build(left, right, op.c, (), beta_0=beta_0, unsigned_b=op.unsigned_b)
+    right, *scales = (
+        b.add(memref.Subview.of(value, [start, 0], [count, op.b.shape[1]])).result
+        for value in (op.b, *op.others)
+    )
+    flags = {"beta_0": beta_0, "unsigned_b": op.unsigned_b, "scaled": op.scaled}
+    part = xsmm.Gemm.build(left, right, op.c, scales, **flags)
     _emit_blocks(b, b.add(part), target)
     part.remove()
 
@@ -271,6 +275,8 @@ class _Block(NamedTuple):
         b, op, kernel, (*batch, k) = self.b, self.op, self.op.kernel, index
         stored = [span.grouped(b, kernel.depth).load(b, op.b, *index) for span in self.spans]
         right = [Term(b, part, op.unsigned_b).to(kernel.operand) for part in stored]
+        if op.scales is not None:
+            right = [y * self._scales(op.scales, index, s) for y, s in zip(right, self.spans)]
         column, old, new = b.index(b.offset([(k, kernel.depth)])), iter(totals), []
         for row in self.rows:
             left = (
@@ -279,6 +285,13 @@ class _Block(NamedTuple):
             for x, y in zip(left, right):
                 new.append(self.step.multiply_add(x, y, Term(b, next(old))).value)
         return new
+
+    def _scales(self, scales: Value, index: list[Value], span: ColumnSpan) -> Term:
+        b, element = self.b, self.op.c.element
+        if types.strides_and_offset(scales.type)[0][-1]:
+            return Term(b, span.load(b, scales, *index)).to(element)
+        one = Term(b, b(memref.Load, scales, [*index, b.index(0)])).to(element)
+        return one.apply(vector.Broadcast, to=types.vector([span.width], element))
 
     def _repeated(self, index: list[Value], parts: list[Term]) -> list[Term]:
         """A's element or group at `index`, along vectors like these."""

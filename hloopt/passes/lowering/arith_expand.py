@@ -84,6 +84,8 @@ def _to_float(e: Expander, op: arith.Cast) -> Term | None:
     x = Term(e.b, op.input, unsigned=type(op) is arith.UIToFP)
     if x.value.element is types.i1 and not x.unsigned:
         x = x.apply(arith.ExtSI, to=types.with_element(x.type, types.i8))
+    if op.result.element is types.bf16 and types.bit_width(x.type) <= 8:  # Nothing is rounded.
+        return (x.to(f32).bitcast(types.i32) >> 16).to(types.i16).bitcast(types.bf16)
     return narrow(e, integer_as_float(x), op.result.element)
 
 

@@ -91,7 +91,10 @@ def _views(
 def _multiply(c: Contraction, group: int) -> bool:
     """`group` is the number of terms that the microkernel sums in one step."""
     op, places = c.op, [_place(c.op, position) for position in (c.a, c.b, -1)]
-    if places[-1][1].coefficient(c.n) != 1 or not (spaces := _spaces(op, places, group)):
+    right = c.factor(c.b)
+    scales = [_place(op, position) for position in right.operands[1:]]
+    places += scales
+    if places[2][1].coefficient(c.n) != 1 or not (spaces := _spaces(op, places, group)):
         return False
     # One call must do the whole sum for it to start from zero, or to end in an epilogue.
     depths = [[n for n, reduces in zip(s.sizes, s.reductions) if reduces] for s in spaces]
@@ -100,12 +103,12 @@ def _multiply(c: Contraction, group: int) -> bool:
     fill = fill_before(op, op.args[-1]) if at_once else None
     zeroing = fill if fill and is_plus_zero(fill.inputs[0]) else None
     if epilogue := epilogue_of(op, c.n) if zeroing else None:
-        places[2:] = epilogue.places
+        places[2:] = [*epilogue.places, *scales]
         spaces = _spaces(op, places, group)
     b = Builder.before(epilogue.op if epilogue else op)
     relu = bias_and_relu(epilogue, c) if epilogue else None
-    flags = {"beta_0": zeroing is not None}
-    flags |= {"unsigned_a": c.factor(c.a).unsigned, "unsigned_b": c.factor(c.b).unsigned}
+    flags = {"beta_0": zeroing is not None, "scaled": bool(scales)}
+    flags |= {"unsigned_a": c.factor(c.a).unsigned, "unsigned_b": (right.stored or right).unsigned}
     for space in spaces:
         _call(b, space, places, group, flags, epilogue, relu)
     for done in filter(None, (op, zeroing, epilogue and epilogue.op)):
@@ -123,7 +126,7 @@ def _call(
     relu: bool | None,
 ) -> None:
     """`relu` is None unless the epilogue is at most a bias and a ReLU."""
-    left, right, total, *extras = space.exprs
+    left, right, total, *extras = space.exprs[: len(places) - flags["scaled"]]
     bias = extras if relu is not None else []
     longest_first = sorted(range(len(space.sizes)), key=lambda loop: -space.sizes[loop])
     parallel = [loop for loop in longest_first if not space.reductions[loop]]
@@ -134,10 +137,11 @@ def _call(
     batch = sorted([loop for loop in longest_first if space.reductions[loop] and loop != k][:2])
     lead: Layout = batch or [None] * bool(epilogue)
     layouts = [[*lead, *m, k], [*lead, k, n], [*m, n], *[[n] if bias else [*m, n]] * len(extras)]
+    layouts += [layouts[1]] * flags["scaled"]
     with _views(b, space, places, layouts) as views:
         views[:2] = [_ungrouped(b, view, group) for view in views[:2]]
         if epilogue is None:
-            b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views, (), **flags))
+            b.add((xsmm.Brgemm if lead else xsmm.Gemm).build(*views[:3], views[3:], **flags))
         elif relu is None:
             body = [Region(_body(b, epilogue))]
             b.add(xsmm.MappedBrgemm.build(*views[:3], views[3:], regions=body, **flags))

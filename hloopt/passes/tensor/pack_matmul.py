@@ -127,7 +127,7 @@ def _chosen(c: Contraction, kernel: GemmKernel, target: Target) -> dict[int, Lay
 
 def _is_loadable(c: Contraction, kernel: GemmKernel) -> bool:
     """Whether the microkernel can read B as it lies."""
-    return not c.factor(c.b).decoding and kernel.depth == c.step(c.b, c.n) == 1
+    return c.stored_b is not None and kernel.depth == c.step(c.b, c.n) == 1
 
 
 def _is_across(c: Contraction, kernel: GemmKernel, target: Target) -> bool:
@@ -145,13 +145,13 @@ def _is_across(c: Contraction, kernel: GemmKernel, target: Target) -> bool:
 
 
 def _layout_of_b(c: Contraction, kernel: GemmKernel, target: Target) -> Layout | None:
-    op, rows, budgets, factor = c.op, c.count(c.m), budgets_of(target), c.factor(c.b)
+    op, rows, budgets = c.op, c.count(c.m), budgets_of(target)
     loadable, element, once = _is_loadable(c, kernel), kernel.operand, is_packed_once(c)
-    if once and factor.narrow.type is not element:
-        once = rows <= _MOST_ROWS_TO_WIDEN and kernel.takes(Number(element), factor.number)
-        element = factor.narrow.type if once else element
+    if once and (stored := c.stored_b) and stored.element is not element:
+        once = kernel.takes(Number(element), stored) and rows <= _MOST_ROWS_TO_WIDEN
+        element = stored.element if once else element
     is_thin = rows < (_FEWEST_ROWS_TO_COMPACT if loadable else _FEWEST_ROWS_TO_REARRANGE)
-    streams = c.batch and c.count(c.batch) * c.b_bytes > budgets.streamed
+    streams = c.matrices and c.count(c.batch) * c.b_bytes > budgets.streamed
     if is_thin and not once and not (streams and rows >= _FEWEST_ROWS_TO_STREAM):
         return None
     groups = {c.k[-1]: kernel.depth} if kernel.depth > 1 else {}
@@ -177,7 +177,7 @@ def _layout_of_b(c: Contraction, kernel: GemmKernel, target: Target) -> Layout |
 
 
 def _pack(c: Contraction, position: int, layout: Layout) -> None:
-    op, maps, factor = c.op, list(c.op.indexing_maps), c.factor(position)
+    op, maps, factor = c.op, list(c.op.indexing_maps), _packed_part(c, position, layout.element)
     if _is_window(c, position, layout):
         op.set_arg(position, _widened(c, position, layout.element))
     else:
@@ -189,6 +189,13 @@ def _pack(c: Contraction, position: int, layout: Layout) -> None:
     if factor.decoding or op.block.args[position].type is not layout.element:
         _read_packed(op, factor, layout.element)
     _keep_sizes(c)
+
+
+def _packed_part(c: Contraction, position: int, element: Type) -> Factor:
+    """The factor; or only its operand's element, if the microkernel is left to scale that."""
+    factor, scalar = c.factor(position), c.op.block.args[position]
+    stays_narrow = factor.decoding and factor.stored and element is scalar.type
+    return Factor(scalar, scalar, False, (position,)) if stays_narrow else factor
 
 
 def _read_packed(op: linalg.Structured, factor: Factor, element: Type) -> None:
@@ -218,7 +225,7 @@ def _widened(c: Contraction, position: int, element: Type) -> Value:
 
 def _decoder(c: Contraction, position: int, element: Type) -> Block:
     """The body of an op that stores a factor in this type."""
-    b, factor = Builder.before(c.op), c.factor(position)
+    b, factor = Builder.before(c.op), _packed_part(c, position, element)
     scalars = [c.op.block.args[at] for at in factor.operands]
     with b.inside(Block([*(scalar.type for scalar in scalars), element])) as body:
         copies: dict[Value, Value] = dict(zip(scalars, body.args))
@@ -232,7 +239,7 @@ def _decoder(c: Contraction, position: int, element: Type) -> Block:
 def _copy(c: Contraction, position: int, layout: Layout, index: list[Expr]) -> Value:
     """A linalg.pack where that can say it: for a whole tensor, in whole blocks, not widened."""
     source, read = c.op.args[position], c.op.indexing_maps[position].results
-    (element, loops, blocks), factor = layout, c.factor(position)
+    (element, loops, blocks), factor = layout, _packed_part(c, position, layout.element)
     only_moves = source.element is element and not factor.decoding
     if (layer := layer_of(source)) and only_moves:
         return _layer_of_copy(c, layer, read, loops, index)

@@ -76,12 +76,13 @@ def _parts(op: linalg.Generic, target: Target) -> int:
     depth, room = points // results, budgets.partial_sums // (results * types.byte_width(element))
     if c := contraction_of(op):
         rows, width = c.count(c.m), panel_width(target, element)
+        side_by_side = c.count(c.batch) // c.count(c.matrices)
         if (
             c.step(c.b, c.n) == 1
             and not is_packed_once(c)
             and rows < FEW_ROWS
-            and c.b_bytes > budgets.streamed
-            and c.sizes[c.n] > width
+            and side_by_side * c.b_bytes > budgets.streamed
+            and side_by_side * c.sizes[c.n] > width
         ):
             # B is read once, from memory, and that is fast only along a few whole rows at a time.
             shared = min(budgets.enough_tasks, depth // max(32, 8 * rows))

@@ -13,7 +13,13 @@ def is_permutation(index: Map) -> bool:
 
 def is_inlinable(op: linalg.Structured) -> bool:
     """Whether each element of its one result follows from an element of each input alone."""
-    if len(op.results) != 1 or op.block.args[-1].used or not is_permutation(op.indexing_maps[-1]):
+    if len(op.results) != 1 or op.block.args[-1].used:
+        return False
+    written = op.indexing_maps[-1]
+    moving = [
+        expr for expr, size in zip(written.results, op.result.shape) if expr.terms or size != 1
+    ]
+    if not is_permutation(Map(written.dims, tuple(moving))):
         return False
     *body, _ = op.block
     return not any(one.effects or one.regions or isinstance(one, linalg.Index) for one in body)

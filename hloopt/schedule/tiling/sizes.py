@@ -61,7 +61,7 @@ class TileSizer(NamedTuple):
     def _streams(self, c: Contraction) -> bool:
         """Whether it is the parts of a sum that waits for memory, which gives long runs fastest."""
         is_large = c.count(c.batch) * c.b_bytes > self.budgets.streamed
-        return is_large and bool(c.batch) and c.count(c.m) < FEW_ROWS
+        return is_large and bool(c.matrices) and c.count(c.m) < FEW_ROWS
 
     def _most_tiles(self, group: TileGroup) -> int:
         return prod(max(1, axis.size // self._finest(group, axis)) for axis in group.axes)
@@ -79,7 +79,7 @@ class TileSizer(NamedTuple):
             return False
         for member in merged.members:
             c, cut = contraction_of(member.op), {axis.loops[member] for axis in merged.axes}
-            if c and self._streams(c) and cut.isdisjoint(c.batch):
+            if c and self._streams(c) and cut.isdisjoint(c.matrices):
                 return False
         # Where n is not cut, each tile reads all of B.
         return all(
