@@ -12,6 +12,7 @@ from xdsl.ir import Attribute
 from hloopt.core import attributes, types
 from hloopt.core.codecs import (
     ANY,
+    FLAG,
     INTS32,
     SYMBOL_NAME,
     attribute_of,
@@ -179,7 +180,8 @@ class Wait(Queued):
 
 class Alloc(Queued):
     name = "gpu.alloc"
-    syntax = "$tokens ($dynamic_sizes) $attrs : $buffer"
+    syntax = "$tokens(? host_shared$host_shared?) ($dynamic_sizes) $attrs : $buffer"
+    host_shared = Prop(FLAG, False, key="hostShared", elide=True)
     dynamic_sizes = Operands()
     symbol_operands = Operands()
     segments = segment_sizes()
@@ -275,8 +277,10 @@ _KERNEL_NAME = replace(
 class LaunchFunc(Dispatch):
     name = "gpu.launch_func"
     syntax = (
-        "$tokens $kernel blocks in ($grid_size_x, $grid_size_y, $grid_size_z)"
-        " threads in ($block_size_x, $block_size_y, $block_size_z) $arguments $attrs"
+        "$tokens $kernel(? clusters in ($cluster_size_x, $cluster_size_y, $cluster_size_z)?)"
+        " blocks in ($grid_size_x, $grid_size_y, $grid_size_z)"
+        " threads in ($block_size_x, $block_size_y, $block_size_z)"
+        "(? dynamic_shared_memory_size $dynamic_shared_memory_size?) $arguments $attrs"
     )
     kernel_operands = Operands()
     async_object = OptionalOperand()

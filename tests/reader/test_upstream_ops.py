@@ -77,10 +77,10 @@ def checked(text):
     return module
 
 
-def test_every_op_has_a_case():
-    seen = {op.name for case in all_cases() for op in read(case).descendants()}
-    seen.add("builtin.module")  # Each case is one.
-    assert defined_ops() - seen == set()
+def test_every_op_has_a_case(mlir_opt):
+    flags = "--split-input-file", "--mlir-disable-threading", "--mlir-print-op-generic"
+    seen = re.findall(r'"([\w.]+)"\(', mlir_opt(SPLIT.join(all_cases()), *flags))
+    assert defined_ops() - set(seen) == set()
 
 
 @pytest.mark.parametrize("theirs", [[], ["--mlir-print-op-generic"]], ids=["custom", "generic"])

@@ -98,7 +98,8 @@ def _sort(b: Builder, op: tm_tensor.Sort) -> Sequence[Value]:
         with b.loop(0, rounds.value, carried=loop.carried) as merges:
             merges.carried = merge_runs(length, swaps, merges.carried, last.like(merges.index))
         with b.loop(0, length, carried=rows.carried) as loop:
-            at, place = _along(rows.indices, dim, loop.index), [0, (rounds & 1).value, loop.index]
+            at = _along(rows.indices, dim, loop.index)
+            place: list[Index] = [0, (rounds & 1).value, loop.index]
             pairs = zip(loop.carried, merges.carried)
             loop.carried = [_put(b, _get(b, pair, place), x, at) for x, pair in pairs]
         rows.carried = loop.carried
