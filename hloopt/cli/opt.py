@@ -15,8 +15,9 @@ from hloopt.cli.streams import read_source, write_bytes, write_text
 from hloopt.cli.terminal import report, show_message, write_ir
 from hloopt.errors import Error, Source
 from hloopt.pipeline.catalog import Catalog
-from hloopt.pipeline.completion import complete
+from hloopt.pipeline.completion import complete, with_schedule
 from hloopt.pipeline.plan import Plan
+from hloopt.pipeline.planner import Planner
 
 _DEVICE_FORMS = {"ptx": "--gpu-pipeline=cuda", "wgsl": "--gpu-pipeline=vulkan"}
 
@@ -136,9 +137,10 @@ def _emit(
     from hloopt.analysis.symbols import symbol_table
     from hloopt.cli.session import Session
 
-    session = Session(flags, catalog, _input(flags, output))
+    source = _input(flags, output)
+    session = Session(flags, catalog, source)
     module = session.load()
-    session.transform(plan, module, verify_each=True)
+    session.transform(with_schedule(plan, Planner(catalog), source.text), module, verify_each=True)
     if form == "shared" and any(name.startswith("hloopt_gpu_") for name in symbol_table(module)):
         note = "hloopt-run runs it, and --emit=ptx or --emit=wgsl gives its kernels"
         raise Error("a GPU program needs hloopt's runtime, so it cannot be a library", notes=[note])

@@ -55,6 +55,9 @@ class Interpreter:
     def _body(self, owner: Op, arguments: Sequence[Handle], failures: str) -> Sequence[Handle]:
         if owner.regions[0].is_empty:
             raise self._error(owner, "has no body")
+        if (count := len(owner.block.args)) != len(arguments):
+            hint = "; debug-bind-trailing-args= gives more" * (len(self._running) == 1)
+            raise self._error(owner, f"takes {count} handles, not {len(arguments)}{hint}")
         self._bind(owner, owner.block.args, arguments)
         yielded: Sequence[Handle] = []
         for op in owner.block:

@@ -1,5 +1,6 @@
 // RUN: hloopt --transform-interpreter %s | filecheck %s
 // RUN: hloopt --transform-interpreter=entry-point=rows %s | filecheck %s --check-prefix=ROWS
+// RUN: hloopt --emit=asm %s | filecheck %s --check-prefix=CODE
 // RUN: hloopt-run --print-pipeline %s | filecheck %s --check-prefix=FOUND
 
 // The first attempt fails and is skipped. 100 rows are three tiles and a remainder.
@@ -11,6 +12,7 @@
 // CHECK-NOT: transform.
 // ROWS: module {
 // ROWS-NOT: scf.for
+// CODE: main
 // FOUND: --transform-interpreter=optional=1
 func.func @main(%x: tensor<100x8xf32>) -> tensor<100x8xf32> {
   %sum = linalg.add {wanted} ins(%x, %x : tensor<100x8xf32>, tensor<100x8xf32>) outs(%x : tensor<100x8xf32>) -> tensor<100x8xf32>
