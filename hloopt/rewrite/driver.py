@@ -49,7 +49,9 @@ class Rewriter:
         rules_for: Callable[[type[Op]], Iterable[Rule]],
         context: Context,
         limit: int,
+        tidies_blocks: bool = False,
     ) -> None:
+        self._tidies_blocks = tidies_blocks
         self._context, self._limit = context, limit
         self._backward, self._forward = _Candidates(rules_for, True), _Candidates(rules_for, False)
         self._pools = ConstantPools()
@@ -81,6 +83,8 @@ class Rewriter:
         self._held_back.clear()
         rank = self._rank
         rank.clear()
+        if self._tidies_blocks:
+            self._tidy_blocks(ops)
         self._sweep(ops)
         if self._touched:
             rank.update(zip(ops, range(-len(ops), 0)))
@@ -89,6 +93,15 @@ class Rewriter:
             self._sweep(sorted(touched, key=rank.__getitem__))
         self._touched.clear()
         return self._changes > changes
+
+    def _tidy_blocks(self, ops: list[Op]) -> None:
+        """The regions of an op that we do not know may be graphs, so they stay as they are."""
+        for op in [op for op in ops if op.regions]:
+            for region in op.regions:
+                if region._first_block is not region._last_block and op.defined and op.parent:
+                    from hloopt.rewrite.blocks import simplify_blocks
+
+                    self._changes += simplify_blocks(region)
 
     def _sweep(self, ops: list[Op]) -> None:
         backward, forward = self._backward, self._forward

@@ -2,7 +2,9 @@
 
 An op meets the rules of its own dialect, in the order they are written, families by name. They
 are imported when the first such op is seen. A family that the package lists in `ROOTS`, with the
-classes of the ops that its rules start from, waits for the first of those.
+classes of the ops that its rules start from, waits for the first of those. One that it lists in
+`THOROUGH` is left out between the steps of a pipeline: it would undo what a step arranged, or do
+what LLVM does later anyway.
 """
 
 from collections.abc import Iterable, Mapping
@@ -30,14 +32,17 @@ def _rules_in_module(name: str) -> list[Rule]:
     return rules_in(vars(import_module(name)))
 
 
-def _load_rules(dialect: str, kind: type[Op] | None = None) -> Iterable[Rule]:
+def _load_rules(
+    dialect: str, kind: type[Op] | None = None, thorough: bool = True
+) -> Iterable[Rule]:
     """A dialect's rules, without the families that have none for `kind`."""
     if dialect not in _modules_in(__name__):
         return ()
     modules = [package := f"{__name__}.{dialect}"]
     roots = getattr(import_module(package), "ROOTS", {})
+    skipped = () if thorough else getattr(import_module(package), "THOROUGH", ())
     for family in _modules_in(package):
-        if kind is None or issubclass(kind, roots.get(family, Op)):
+        if family not in skipped and (kind is None or issubclass(kind, roots.get(family, Op))):
             modules.append(f"{package}.{family}")
     return dict.fromkeys(rule for module in modules for rule in _rules_in_module(module))
 
@@ -47,9 +52,9 @@ def rules_of(dialect: str) -> tuple[Rule, ...]:
 
 
 @cache
-def rules_for(kind: type[Op]) -> tuple[Rule, ...]:
+def rules_for(kind: type[Op], thorough: bool = True) -> tuple[Rule, ...]:
     """Those that can start from an op of this class."""
-    rules = _load_rules(kind.name.partition(".")[0], kind)
+    rules = _load_rules(kind.name.partition(".")[0], kind, thorough)
     return tuple(
         {
             rule: None

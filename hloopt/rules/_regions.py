@@ -30,3 +30,7 @@ def drop_needless_results(b: Builder, op: Op) -> bool:
         ending.set_args([ending.args[at] for at in kept])
     b.keep_results(op, kept, op.args)
     return True
+
+
+def is_idle(region: Region) -> bool:
+    return region.is_empty or region.entry.first is region.entry.last

@@ -91,6 +91,9 @@ _RELATIONS: dict[str, Meaning] = {
     "no": lambda a, b: False,
 }
 """By the last two letters of a predicate, for numbers that are not NaN."""
+_OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
+_OPPOSITE |= {"rd": "no", "no": "rd"}
+_PRECISION = {types.f64: 53, types.f32: 24, types.f16: 11, types.bf16: 8}
 
 
 def unsigned(number: int, type_: Type) -> int:
@@ -110,6 +113,25 @@ def compare(predicate: str, a: Any, b: Any, type_: Type) -> bool:
     elif real.isnan(a) or real.isnan(b):
         return predicate[0] == "u"
     return bool(_RELATIONS[predicate[-2:]](a, b))
+
+
+def opposite(test: arith.CmpI | arith.CmpF) -> str | None:
+    """The predicate that holds where this one does not; for floats, ordered and unordered swap."""
+    prefix, relation = test.predicate[:-2], test.predicate[-2:]
+    if isinstance(test, arith.CmpF):
+        prefix = "u" if prefix == "o" else "o"
+    return prefix + _OPPOSITE[relation] if relation in _OPPOSITE else None
+
+
+def integer_range(x: Value, is_signed: bool) -> tuple[int, int]:
+    """The least and greatest number of its type."""
+    count = 1 << types.bit_width(x.type)
+    return (-count // 2, count // 2 - 1) if is_signed else (0, count - 1)
+
+
+def converts_exactly(x: Value, is_signed: bool, target: Type) -> bool:
+    """Whether a float type has every number of an integer's."""
+    return types.bit_width(x.type) - is_signed <= _PRECISION.get(target, -1)
 
 
 def _round_once(number: float, target: Type) -> float | None:
@@ -146,7 +168,8 @@ def can_fold(op: Op) -> bool:
 
 
 def has_constants(type_: Type) -> bool:
-    storable = types.is_static(type_) and types.bit_width(type_) in (1, 4, 8, 16, 32, 64)
+    sized = types.is_static(type_) or types.is_vector(type_)
+    storable = sized and types.bit_width(type_) in (1, 4, 8, 16, 32, 64)
     return storable or type_ is types.element_of(type_)
 
 

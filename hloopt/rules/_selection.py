@@ -10,7 +10,14 @@ from hloopt.rules import all_rules, rules_for, rules_in
 
 
 class Selection:
-    def __init__(self, only: Sequence[str], disable: Sequence[str], load: Sequence[str]) -> None:
+    def __init__(
+        self,
+        only: Sequence[str],
+        disable: Sequence[str],
+        load: Sequence[str],
+        thorough: bool = True,
+    ) -> None:
+        self._thorough = thorough
         self._only, self._disable = set(only), set(disable)
         self._loaded = [rule for path in load for rule in rules_in_file(path)]
         if only or disable:
@@ -23,7 +30,7 @@ class Selection:
                     )
 
     def for_kind(self, kind: type[Op]) -> list[Rule]:
-        rules = [*self._loaded, *rules_for(kind)]
+        rules = [*self._loaded, *rules_for(kind, self._thorough)]
         if self._only:
             rules = [rule for rule in rules if _names(rule) & self._only]
         if self._disable:

@@ -103,9 +103,14 @@ def repeated(b: Builder, x: Value) -> Value | None:
         return None
     if target is x.element:
         return element_of(b, held, 0)
-    if isinstance(held, Dense):
-        raw = held.raw
-    else:
-        bits = held.bits if isinstance(held, attributes.Float) else splat_of(x)
-        raw = unsigned(bits, target).to_bytes(types.byte_width(target), "little")
+    raw = held.raw if isinstance(held, Dense) else bytes_of(x, 0)
     return b.make(arith.Constant, value=attributes.dense_from_bytes(raw, target))
+
+
+def bytes_of(x: Value, flat: int) -> bytes:
+    """One element of a constant, as a dense constant stores it. Empty if it is not known."""
+    held, width = constant_of(x), types.byte_width(x.type)
+    if isinstance(held, Dense):
+        return held.raw if held.is_splat else held.raw[flat * width : (flat + 1) * width]
+    bits = held.bits if isinstance(held, attributes.Float) else splat_of(x)
+    return b"" if bits is None else unsigned(bits, x.type).to_bytes(width, "little")

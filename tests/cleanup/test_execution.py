@@ -118,7 +118,7 @@ def sample(type_, seed):
 
 
 DIALECTS = ("arith", "math", "affine", "scf", "cf", "tensor", "memref", "vector")
-DIALECTS += ("linalg", "bufferization")
+DIALECTS += ("linalg", "bufferization", "index", "complex")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@
 # options.disable = { default = [], type = "names", help = "Leave out these rules or families." }
 # options.load = { default = [], type = "names", help = "Python files with rules of your own." }
 # options.fold-limit = { default = 1024, help = "The most elements in a folded constant." }
+# options.thorough = { default = true, help = "Also the rules that undo loops, or that LLVM repeats." }
 # options.max-num-rewrites = { default = -1, help = "Stop after so many rewrites; -1 for no limit." }
 # options.max-iterations = { default = 10, help = "Ignored: it always reaches a fixed point." }
 # options.test-convergence = { default = false, help = "Ignored: not to converge is an error." }
@@ -11,7 +12,7 @@
 # [options.region-simplify]
 # default = "normal"
 # choices = ["disabled", "normal", "aggressive"]
-# help = "Ignored: it never merges or erases blocks; see --dce."
+# help = "Unless disabled, erase dead blocks and arguments, and join blocks in a line."
 # ///
 """Constants are merged and gathered at the top of their function on the way.
 
@@ -35,8 +36,11 @@ def run(
     disable: Sequence[str] = (),
     load: Sequence[str] = (),
     fold_limit: int = 1024,
+    thorough: bool = True,
     max_num_rewrites: int = -1,
+    region_simplify: str = "normal",
     **ignored: object,
 ) -> bool:
     context = Context(granted(module), fold_limit, Effects(module), {})
-    return Rewriter(Selection(only, disable, load).for_kind, context, max_num_rewrites).run(module)
+    rules_for = Selection(only, disable, load, thorough).for_kind
+    return Rewriter(rules_for, context, max_num_rewrites, region_simplify != "disabled").run(module)

@@ -1,4 +1,4 @@
-// RUN: hloopt --canonicalize %s | filecheck %s
+// RUN: hloopt --cleanup %s | filecheck %s
 
 // CHECK-LABEL: @one_iteration
 // CHECK: scf.forall (%arg1) in (1)

@@ -1,9 +1,10 @@
 // RUN: hloopt --canonicalize %s | filecheck %s
 
 // A scalable vector may have more lanes than its type shows, so no rule may count them.
+// Only a constant_mask means all of them by that number.
 // CHECK-LABEL: @lanes
-// CHECK: vector.create_mask %0 : vector<[2]xi1>
-// CHECK-NEXT: vector.constant_mask [2] : vector<[2]xi1>
+// CHECK: arith.constant dense<true> : vector<[2]xi1>
+// CHECK-NEXT: vector.create_mask %0 : vector<[2]xi1>
 // CHECK-NEXT: vector.insert %arg0, %arg1[0]
 // CHECK-NEXT: vector.insert %arg0, %3[1]
 func.func @lanes(%x: f32, %v: vector<[2]xf32>) -> (vector<[2]xi1>, vector<[2]xi1>, vector<[2]xf32>) {

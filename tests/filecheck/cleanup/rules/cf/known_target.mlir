@@ -9,7 +9,5 @@ func.func @main(%arg0: f32, %arg1: f32) -> f32 {
 }
 
 // CHECK: func.func @main
-// CHECK-NEXT:   cf.br ^bb1(%arg1 : f32)
-// CHECK-NEXT: ^bb1(%arg2: f32):
-// CHECK-NEXT:   return %arg2 : f32
+// CHECK-NEXT:   return %arg1 : f32
 // CHECK-NEXT: }

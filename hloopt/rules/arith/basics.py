@@ -1,4 +1,4 @@
-"""Scalar and vector arithmetic."""
+"""Constants, neutral operands, and ops that undo each other."""
 
 from collections.abc import Callable
 from math import copysign, inf
@@ -10,15 +10,13 @@ from hloopt.dialects import arith
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.rewrite import NSZ, Builder, Constant, Either, Is, Splat, constant_of, rule
 from hloopt.rules._examples import program
-from hloopt.rules._scalars import can_fold, compare, fold, number
+from hloopt.rules._scalars import can_fold, compare, fold, number, opposite
 
 _SHIFTS = (arith.ShLI, arith.ShRSI, arith.ShRUI)
 _QUOTIENTS = (arith.DivSI, arith.DivUI, arith.FloorDivSI, arith.CeilDivSI, arith.CeilDivUI)
 _EXTREMES = (arith.MaxSI, arith.MaxUI, arith.MinSI, arith.MinUI, arith.MaximumF, arith.MinimumF)
 _EXTENSIONS = (arith.ExtSI, arith.ExtUI)
 _INDEX_CASTS = (arith.IndexCast, arith.IndexCastUI)
-_OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
-_OPPOSITE |= {"rd": "no", "no": "rd"}
 _POSITIVE_ZERO = Splat(lambda n: n == 0 and copysign(1, n) > 0)
 _NEGATIVE_ZERO = Splat(lambda n: n == 0 and copysign(1, n) < 0)
 
@@ -235,12 +233,8 @@ def widened_boolean(b: Builder, x: Value) -> Value:
 )
 def negated_comparison(b: Builder, test: arith.CmpI | arith.CmpF) -> Value | None:
     """Ask the opposite question; for floats, ordered and unordered swap."""
-    prefix, relation = test.predicate[:-2], test.predicate[-2:]
-    if relation not in _OPPOSITE:
-        return None
-    if isinstance(test, arith.CmpF):
-        prefix = "u" if prefix == "o" else "o"
-    return b.make(type(test), *test.args, predicate=prefix + _OPPOSITE[relation])
+    predicate = opposite(test)
+    return b.make(type(test), *test.args, predicate=predicate) if predicate else None
 
 
 def _choice(*lines: str) -> str:

@@ -1,0 +1,3 @@
+"""Scalar and vector arithmetic."""
+
+THOROUGH = ("casts", "comparisons", "identities")
