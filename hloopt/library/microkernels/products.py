@@ -60,8 +60,9 @@ def _emit_rows_of_b(
         b.add(memref.Subview.of(value, [start, 0], [count, op.b.shape[1]])).result
         for value in (op.b, *op.others)
     )
-    flags = {"beta_0": beta_0, "unsigned_b": op.unsigned_b, "scaled": op.scaled}
-    part = xsmm.Gemm.build(left, right, op.c, scales, **flags)
+    part = xsmm.Gemm.build(
+        left, right, op.c, scales, beta_0=beta_0, unsigned_b=op.unsigned_b, scaled=op.scaled
+    )
     _emit_blocks(b, b.add(part), target)
     part.remove()
 

@@ -36,10 +36,10 @@ def has_tiny(
 
     with b.loops(outer, [b.constant(-1, types.vector([lanes], types.i16))]) as nest:
         with b.loop(0, whole, lanes, nest.carried) as loop:
-            loop.carried = least(*loop.carried, nest.indices, loop.index)
+            loop.carried = least(loop.carried[0], nest.indices, loop.index)
         # The last vector overlaps its neighbour.
         nest.carried = (
-            least(*loop.carried, nest.indices, count - lanes) if count > whole else loop.carried
+            least(loop.carried[0], nest.indices, count - lanes) if count > whole else loop.carried
         )
     found = b.add(vector.Reduction.build(nest.carried[0], None, kind="minui")).result
     return Term(b, found, unsigned=True) < (_LEAST_EXPONENT << 8) - 1

@@ -9,6 +9,7 @@ go around it. So any dot, and any convolution, is the same case."""
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
+from typing import Any
 
 from hloopt.analysis.aliases import fill_before
 from hloopt.analysis.contraction import Contraction, contraction_of
@@ -121,7 +122,7 @@ def _call(
     space: Space,
     places: list[Place],
     group: int,
-    flags: dict[str, bool],
+    flags: dict[str, Any],
     epilogue: Epilogue | None,
     relu: bool | None,
 ) -> None:

@@ -79,7 +79,7 @@ def _sum_by_groups(merged: tensor.CollapseShape) -> bool:
     summed = summed_loops(op)
     if not all(loop in summed for loop in split) or 1 in source.shape:
         return False
-    sizes, reductions, loops, own = list[int](), list[int](), list[Expr](), {}
+    sizes, reductions, loops, own = list[int](), list[int](), list[Expr](), dict[int, Expr]()
     for loop, size in enumerate(old):
         parts = [source.shape[dim] for dim in split[loop]] if loop in split else [size]
         new = range(len(sizes), len(sizes) + len(parts))
@@ -119,7 +119,7 @@ def _store_narrow(op: linalg.Generic) -> bool:
         scalar = user.block.args[user.args.index(op.result)]
         readers = list(scalar.users)
         scalar.retype(narrow.type)
-        widened = Term(Builder.before(user.block.first), scalar, unsigned).to(wide).value
+        widened = Term(Builder.before(user.block.contents()[0]), scalar, unsigned).to(wide).value
         for reader in readers:
             reader.set_args([widened if value is scalar else value for value in reader.args])
     return True

@@ -202,7 +202,7 @@ def _read_packed(op: linalg.Structured, factor: Factor, element: Type) -> None:
     """Have the body take a factor from an operand that now holds it in this type."""
     scalar, unsigned = op.block.args[factor.operands[0]], factor.number == Number(element, True)
     scalar.retype(element)
-    packed = Term(Builder.before(op.block.first), scalar, unsigned)
+    packed = Term(Builder.before(op.block.contents()[0]), scalar, unsigned)
     factor.value.replace_uses(packed.to(factor.value.type).value)
     for inner in reversed(op.block.contents()[:-1]):
         if not inner.effects and not any(result.used for result in inner.results):
