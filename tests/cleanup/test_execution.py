@@ -1,14 +1,12 @@
 """The cleanup passes keep a program's answers, natively and bit for bit."""
 
-import functools
 import hashlib
 import itertools
 import random
-import re
-import subprocess
 
 import numpy as np
 import pytest
+from without_cleanup import run
 
 import hloopt
 from hloopt.core import numbers, types
@@ -16,22 +14,6 @@ from hloopt.formats.text import read
 from hloopt.rules import rules_of
 
 PASSES = ["--cse", "--canonicalize", "--dce", "--licm", "--inline", "--cleanup"]
-
-
-@functools.cache
-def lowering_alone():
-    """The default lowering's passes, without those that are under test."""
-    steps = subprocess.check_output(["hloopt", "--lowering", "--print-pipeline"], text=True).split()
-    cleaning = re.compile("canonicalize|cse|dce|inline|loop-invariant")
-    bufferize = ["--convert-tensor-to-linalg", "--lower-packs-unpacks", "--one-shot-bufferize"]
-    return [*bufferize, *(step for step in steps if not cleaning.search(step))]
-
-
-def run(text, *arguments):
-    """The results and the arguments afterwards, with no cleanup pass on the way."""
-    copies = [np.array(argument) for argument in arguments]
-    results = hloopt.compile(text, *lowering_alone())(*copies)
-    return [np.asarray(array).tobytes() for array in (*results, *copies)]
 
 
 class RandomProgram:

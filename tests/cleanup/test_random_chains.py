@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 import pytest
-from test_execution import run
+from without_cleanup import run
 
 import hloopt
 

@@ -146,4 +146,4 @@ def selection_of_constants(b: Builder, p: Value, x: Value, y: Value) -> Value | 
         return None
     pieces = [bytes_of(x if any(bytes_of(p, at)) else y, at) for at in range(count)]
     held = attributes.dense_from_bytes(b"".join(pieces), x.type) if all(pieces) else None
-    return held and b.make(arith.Constant, value=held)
+    return None if held is None else b.make(arith.Constant, value=held)

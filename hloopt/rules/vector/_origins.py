@@ -89,7 +89,7 @@ _ORIGINS: dict[type[Op], Callable[[Any, Index], Lane | None]] = {
         tuple(at for _, at in sorted(zip(op.permutation, index))),
     ),
 }
-MOVERS = (*_ORIGINS, vector.ToElements, vector.Deinterleave)
+MOVERS: tuple[type[Op], ...] = (*_ORIGINS, vector.ToElements, vector.Deinterleave)
 
 
 def moves_known_lanes(op: Op) -> bool:

@@ -1,0 +1,25 @@
+"""Running a program natively, with no cleanup pass on the way."""
+
+import functools
+import re
+import subprocess
+
+import numpy as np
+
+import hloopt
+
+
+@functools.cache
+def lowering_alone():
+    """The default lowering's passes, without those that are under test."""
+    steps = subprocess.check_output(["hloopt", "--lowering", "--print-pipeline"], text=True).split()
+    cleaning = re.compile("canonicalize|cse|dce|inline|loop-invariant")
+    bufferize = ["--convert-tensor-to-linalg", "--lower-packs-unpacks", "--one-shot-bufferize"]
+    return [*bufferize, *(step for step in steps if not cleaning.search(step))]
+
+
+def run(text, *arguments):
+    """The results and the arguments afterwards, with no cleanup pass on the way."""
+    copies = [np.array(argument) for argument in arguments]
+    results = hloopt.compile(text, *lowering_alone())(*copies)
+    return [np.asarray(array).tobytes() for array in (*results, *copies)]
