@@ -54,12 +54,13 @@ def partial_sums(b: Builder, combiners: Sequence[arith.Combiner], loop: Loop) ->
 
 
 def even_blocks(count: int, combiners: Sequence[arith.Combiner]) -> tuple[int, list[int]]:
-    """The steps rounded up to equal blocks, and the size of those if a sum needs any. The loops
+    """The steps rounded up to equal blocks, and the sizes of those if a sum needs any. The loops
     then have constant bounds, which Vulkan needs."""
     if count <= 2 * TERMS or not has_sum(combiners):
         return count, []
     blocks = ceil(count / TERMS)
-    return blocks * (size := ceil(count / blocks)), [size]
+    size, (blocks, outer) = ceil(count / blocks), even_blocks(blocks, combiners)
+    return blocks * size, [*(size * each for each in outer), size]
 
 
 @contextmanager

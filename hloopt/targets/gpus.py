@@ -1,5 +1,7 @@
 """What a gpu.module is compiled for. It is kept in the module, as the CPU's target is."""
 
+from typing import NamedTuple
+
 from hloopt.core.nodes import Op
 from hloopt.errors import Error
 from hloopt.targets.target import Target, recorded_target
@@ -10,6 +12,20 @@ CHIPS = {"sm_80": 70, "sm_86": 71, "sm_89": 78, "sm_90": 78, "sm_100": 86, "sm_1
 """Each with the first version of PTX that knows it. Later chips run an earlier one's PTX."""
 
 
+class Limits(NamedTuple):
+    """What one kernel may ask of a device."""
+
+    buffers: int
+    steps: int
+    """Of a reduction, in one thread and one launch."""
+
+
+_VULKAN_LIMITS = Limits(buffers=32, steps=8192)
+"""lavapipe's. It silently ends a thread's loops after 65,535 trips in all."""
+_CUDA_LIMITS = Limits(buffers=4096 // 8, steps=1 << 40)
+"""A kernel has 4 KiB of parameters, and may loop for as long as it likes."""
+
+
 def named(name: str) -> Target:
     """NVIDIA's features are the ones that the expansions ask about, under their x86 names."""
     if name in CHIPS:
@@ -17,6 +33,18 @@ def named(name: str) -> Target:
     if name != VULKAN.cpu:
         raise Error(f"unknown GPU target '{name}'", notes=[f"use vulkan, {', '.join(CHIPS)}"])
     return VULKAN
+
+
+def limits_of(name: str) -> Limits:
+    return _VULKAN_LIMITS if named(name) is VULKAN else _CUDA_LIMITS
+
+
+def fusion_buffers(wanted: int, gpu: str) -> int:
+    """How many buffers a fusion may have, on the GPU of this name if one is named.
+
+    A kernel may hold a reduction's fusion and the one after it, and two buffers of its own.
+    """
+    return min(wanted, (limits_of(gpu).buffers - 2) // 2) if gpu else wanted
 
 
 def is_gpu(target: Target) -> bool:

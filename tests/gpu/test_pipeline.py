@@ -13,6 +13,7 @@ from hloopt.formats.text import write
 from hloopt.pipeline.plan import calls, flatten
 from hloopt.pipeline.planner import Planner
 from hloopt.pipeline.specs import Bundle
+from hloopt.targets import gpus
 
 CPU_FOLDERS = {"tensor", "memref", "lowering"}
 PROGRAMS = sorted(Path(__file__).parent.glob("programs/*.mlir"))
@@ -61,3 +62,18 @@ def test_many_arrays_fit_the_parameters_of_cuda():
     ptx = device_code(load(hloopt.optimize(text, "--gpu-pipeline=cuda")), "ptx")
     kernels = ptx.decode().split(".entry")[1:]
     assert 1 < max(kernel.count(".param .u64") for kernel in kernels) <= 4096 // 8
+
+
+@pytest.mark.parametrize(("backend", "launches"), [("cuda", 1), ("vulkan", 3)])
+def test_only_vulkan_cuts_a_long_loop_into_launches(backend, launches):
+    """The fill before it is then a launch too."""
+    text = hloopt.jax.export(lambda a, b: a @ b, np.ones((4, 9000), "f"), np.ones((9000, 4), "f"))
+    host = hloopt.optimize(text, f"--gpu-pipeline={backend}")
+    assert host.count("call @hloopt_gpu_launch") == launches
+
+
+def test_fusions_keep_to_the_limit_of_the_target(monkeypatch):
+    monkeypatch.setattr(gpus, "_CUDA_LIMITS", gpus.limits_of("sm_80")._replace(buffers=10))
+    text = hloopt.jax.export(sum, [np.ones(8, "f")] * 12)
+    ptx = device_code(load(hloopt.optimize(text, "--gpu-pipeline=cuda")), "ptx")
+    assert max(kernel.count(b".param .u64") for kernel in ptx.split(b".entry")) == 4

@@ -103,6 +103,25 @@ def test_a_reduction_in_order_may_be_longer_than_a_thread_may_loop(on_gpu):
     assert on_gpu(text)(x, np.int32(5))[0] == 5 + x[1::2].sum() - x[::2].sum()
 
 
+def test_a_long_sum_in_one_thread_stays_accurate(on_gpu):
+    """No team merges so many totals."""
+    x = np.full(70_001, 0.1, "f")
+    rows, ones = (", ".join([type_] * 9) for type_ in ("tensor<70001xf32>", "tensor<f32>"))
+
+    def each(form, between=", "):
+        return between.join(form.replace("N", str(n)) for n in range(9))
+
+    text = f"""func.func @main(%x: tensor<70001xf32>, %zero: tensor<f32>) -> ({ones}) {{
+      %0:9 = linalg.reduce ins({each("%x")} : {rows}) outs({each("%zero")} : {ones})
+        dimensions = [0] ({each("%aN: f32")}, {each("%tN: f32")}) {{
+          {each("%sN = arith.addf %aN, %tN : f32", " ")}
+          linalg.yield {each("%sN")} : {each("f32")}
+        }}
+      return {each("%0#N")} : {ones}
+    }}"""
+    np.testing.assert_allclose(on_gpu(text)(x, np.float32(0)), x.sum(dtype="d"), rtol=2e-6)
+
+
 def test_a_scatter_keeps_its_order_across_launches(on_gpu):
     text = """func.func @main(%x: tensor<9x3xf32>, %at: tensor<70000x1xi32>,
                               %new: tensor<70000x3xf32>) -> tensor<9x3xf32> {

@@ -2,6 +2,7 @@
 # summary = "Tile linalg ops on buffers to blocks and threads, as gpu.launch ops."
 # stage = "gpu"
 # accepts = "buffer"
+# options.target = { default = "vulkan", help = "Whose limits to keep to: vulkan's, which suit any GPU, or an NVIDIA chip's." }
 # ///
 """Loops and branches stay on the host, and so do the single integers that steer them."""
 
@@ -20,11 +21,13 @@ from hloopt.passes.gpu.mapping.points import by_points
 from hloopt.passes.gpu.mapping.products import by_tiles
 from hloopt.passes.gpu.mapping.teams import by_teams
 from hloopt.passes.gpu.mapping.updates import update_in, update_schedule
+from hloopt.targets import gpus
 
 
-def run(module: Module) -> bool:
+def run(module: Module, *, target: str = "vulkan") -> bool:
+    most_steps = gpus.limits_of(target).steps
     functions = [op for op in module.block if isinstance(op, func.Func) and not op.is_declaration]
-    return any([_Tiler(function).run() for function in functions])  # noqa: C419
+    return any([_Tiler(function, most_steps).run() for function in functions])  # noqa: C419
 
 
 def _host_buffers(function: Op) -> set[Value]:
@@ -48,9 +51,9 @@ def _host_buffers(function: Op) -> set[Value]:
 
 
 class _Tiler:
-    def __init__(self, function: func.Func) -> None:
+    def __init__(self, function: func.Func, most_steps: int) -> None:
         self.function, self.b = function, Builder(function.block)
-        self.on_host = _host_buffers(function)
+        self.on_host, self.most_steps = _host_buffers(function), most_steps
         self.changed = False
 
     def run(self) -> bool:
@@ -67,8 +70,10 @@ class _Tiler:
                 raise op.error("was tiled for the CPU", "leave out --tensor, to run on a GPU")
             if isinstance(op, linalg.Structured):
                 self.nest(op)
-            elif isinstance(op, scf.For) and (update := update_in(op, self.on_host)):
-                schedule = update_schedule(self.b.move_before(op), op, update)
+            elif isinstance(op, scf.For) and (
+                update := update_in(op, self.on_host, self.most_steps)
+            ):
+                schedule = update_schedule(self.b.move_before(op), op, update, self.most_steps)
                 self.replace([op], schedule, trip_count(op) or 0)
             else:
                 self.walk(op)
@@ -81,7 +86,8 @@ class _Tiler:
             op.remove()
             self.changed = True
             return
-        schedule = by_tiles(nest) or by_teams(nest) or by_points(nest)
+        most = self.most_steps
+        schedule = by_tiles(nest, most) or by_teams(nest, most) or by_points(nest, most)
         if nest.reduced and nest.steps <= schedule.most_steps:
             nest.absorb_neighbours()
         self.replace(nest.absorbed, schedule, nest.steps)

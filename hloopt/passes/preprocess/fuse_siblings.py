@@ -2,6 +2,7 @@
 # summary = "Fuse loops over one shape: siblings that share an input, and the steps of a row."
 # stage = "preprocess"
 # options.max-buffers = { default = 64, help = "As for --fuse-producers." }
+# options.gpu = { default = "", help = "As for --fuse-producers." }
 # ///
 
 from functools import partial
@@ -9,7 +10,8 @@ from functools import partial
 from hloopt.dialects.builtin import Module
 from hloopt.schedule.fusion.outline import fuse
 from hloopt.schedule.fusion.siblings import sibling_fusions
+from hloopt.targets.gpus import fusion_buffers
 
 
-def run(module: Module, *, max_buffers: int) -> bool:
-    return fuse(module, partial(sibling_fusions, most_buffers=max_buffers))
+def run(module: Module, *, max_buffers: int, gpu: str) -> bool:
+    return fuse(module, partial(sibling_fusions, most_buffers=fusion_buffers(max_buffers, gpu)))

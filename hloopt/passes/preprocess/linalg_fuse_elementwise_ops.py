@@ -4,6 +4,7 @@
 # stage = "preprocess"
 # acts-on = ["linalg."]
 # options.max-buffers = { default = 64, help = "As for --fuse-producers." }
+# options.gpu = { default = "", help = "As for --fuse-producers." }
 # ///
 """Front ends write one op for each step, and a transpose before each matmul. No arithmetic is
 ever repeated: only a plain copy goes into several readers, or into one that reads it many times.
@@ -13,19 +14,20 @@ from hloopt.analysis.scheduled import scheduled
 from hloopt.dialects import linalg
 from hloopt.dialects.builtin import Module
 from hloopt.schedule.fusion.bodies import inline_producer, is_inlinable, is_permutation
+from hloopt.targets.gpus import fusion_buffers
 
 _LARGEST_BODY = 256
 """A long chain is cut, so that the time to fuse it stays linear."""
 
 
-def run(module: Module, *, max_buffers: int) -> bool:
-    changed = False
+def run(module: Module, *, max_buffers: int, gpu: str) -> bool:
+    changed, most = False, fusion_buffers(max_buffers, gpu)
     for op in module.find(linalg.Structured):
         if not op.results or isinstance(op, linalg.Convolution):
             continue  # Later passes know convolutions by name.
         position = 0
         while position < len(op.inputs):
-            if fused := _fused(op, position, max_buffers):
+            if fused := _fused(op, position, most):
                 op, changed = fused, True
             else:
                 position += 1

@@ -12,8 +12,6 @@ from hloopt.emit import Builder, Index, Term
 
 THREADS = 256
 """In a block. Every Vulkan and CUDA device in use has room for as many."""
-MOST_STEPS = 8192
-"""In one thread's loops. Drivers end a kernel that runs long, and lavapipe does so silently."""
 _MOST_BLOCKS = 65535
 """Along one side of a grid."""
 

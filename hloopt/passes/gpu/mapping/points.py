@@ -5,7 +5,6 @@ from collections.abc import Callable
 from hloopt.emit import Index, Term
 from hloopt.emit.sums import even_blocks, summing_loop
 from hloopt.passes.gpu.mapping.grid import (
-    MOST_STEPS,
     THREADS,
     Point,
     ThreadMapping,
@@ -34,7 +33,7 @@ def for_each_point(nest: ThreadWork, work: Callable[[Point], None]) -> None:
     launch(nest.b, blocks, threads, kernel)
 
 
-def by_points(nest: ThreadWork) -> ThreadMapping:
+def by_points(nest: ThreadWork, most_steps: int) -> ThreadMapping:
     """A thread takes its reduction's steps in order, so any body will do."""
     b = nest.b
 
@@ -42,6 +41,8 @@ def by_points(nest: ThreadWork) -> ThreadMapping:
         if not nest.reduced:
             return nest.finish(point, nest.step(point, {}))
         rounds, blocks = even_blocks(steps, nest.combiners)
+        if blocks and steps < nest.steps:  # The earlier launches' total is added to only once.
+            blocks = [rounds, *blocks]
         with summing_loop(b, rounds, blocks, nest.combiners, nest.start(point)) as loop:
             number, totals = counter(b, loop.index), loop.carried
             step = point | unravel(number + b.index(first), nest.reduced, nest.sizes)
@@ -50,5 +51,5 @@ def by_points(nest: ThreadWork) -> ThreadMapping:
         nest.finish(point, loop.carried)
 
     return ThreadMapping(
-        MOST_STEPS, lambda *run: for_each_point(nest, lambda point: work(point, *run))
+        most_steps, lambda *run: for_each_point(nest, lambda point: work(point, *run))
     )

@@ -9,7 +9,6 @@ from hloopt.dialects import gpu, math
 from hloopt.emit import Index, Term
 from hloopt.emit.sums import even_blocks, summing_loop
 from hloopt.passes.gpu.mapping.grid import (
-    MOST_STEPS,
     THREADS,
     Point,
     SharedArray,
@@ -34,7 +33,7 @@ _THINNEST = 4
 """With fewer rows or steps, a tile would be nearly all padding."""
 
 
-def by_tiles(nest: ThreadWork) -> ThreadMapping | None:
+def by_tiles(nest: ThreadWork, most_steps: int) -> ThreadMapping | None:
     product = contraction_of(nest.op)
     if product is None or not types.is_float(nest.op.args[-1].type):
         return None
@@ -42,7 +41,7 @@ def by_tiles(nest: ThreadWork) -> ThreadMapping | None:
         return None
     if min(product.count(product.m), nest.steps) < _THINNEST:
         return None
-    return ThreadMapping(MOST_STEPS, lambda *run: _tiled_product(nest, product, *run))
+    return ThreadMapping(most_steps, lambda *run: _tiled_product(nest, product, *run))
 
 
 class _Panel:

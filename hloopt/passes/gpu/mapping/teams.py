@@ -10,7 +10,6 @@ from hloopt.emit.buffers import allocate
 from hloopt.emit.sums import even_blocks, summing_loop
 from hloopt.library import reductions
 from hloopt.passes.gpu.mapping.grid import (
-    MOST_STEPS,
     THREADS,
     SharedArray,
     ThreadMapping,
@@ -39,7 +38,7 @@ _MOST_OUTPUTS = 8
 Totals = Sequence[Value]
 
 
-def by_teams(nest: ThreadWork) -> ThreadMapping | None:
+def by_teams(nest: ThreadWork, most_steps: int) -> ThreadMapping | None:
     """A team reads a row together. Across rows, teams serve only to make enough threads."""
     if nest.steps < _WARP or (combiners := _combiners(nest)) is None:
         return None
@@ -48,7 +47,7 @@ def by_teams(nest: ThreadWork) -> ThreadMapping | None:
         return None
     side_by_side = 1 if along_rows else min(_WARP, power_of_two(nest.points))
     lanes = min(THREADS // side_by_side, power_of_two(nest.steps // _FEWEST_STEPS))
-    return ThreadMapping(MOST_STEPS * lanes, _Reduction(nest, combiners, lanes, along_rows).launch)
+    return ThreadMapping(most_steps * lanes, _Reduction(nest, combiners, lanes, along_rows).launch)
 
 
 def _combiners(nest: ThreadWork) -> list[type[arith.Combiner]] | None:

@@ -13,18 +13,18 @@ from hloopt.core.nodes import READS, Op, Value
 from hloopt.dialects import arith, linalg, memref, scf
 from hloopt.emit import Builder, Index
 from hloopt.passes.gpu.buffers import accesses, is_view, root_of
-from hloopt.passes.gpu.mapping.grid import MOST_STEPS, Point, ThreadMapping
+from hloopt.passes.gpu.mapping.grid import Point, ThreadMapping
 from hloopt.passes.gpu.mapping.nest import ThreadWork
 from hloopt.passes.gpu.mapping.points import for_each_point
 
 
-def update_in(loop: Op, on_host: Container[Value]) -> linalg.Structured | None:
+def update_in(loop: Op, on_host: Container[Value], most_steps: int) -> linalg.Structured | None:
     """The one linalg op of a loop nest that threads can share in this way."""
     if not isinstance(loop, scf.For) or len(found := loop.find(linalg.Structured)) != 1:
         return None
     (update,), loops = found, [loop, *loop.find(scf.For)]
     counts = [trip_count(one) or 0 for one in loops]
-    if not all(counts) or _inner_steps(loop) > MOST_STEPS or loop.results:
+    if not all(counts) or _inner_steps(loop) > most_steps or loop.results:
         return None
     if "reduction" in update.iterator_types or not all(update.loop_sizes()):
         return None
@@ -57,7 +57,9 @@ def _stays_put(window: Value, loop: Op) -> bool:
     return True
 
 
-def update_schedule(b: Builder, loop: scf.For, update: linalg.Structured) -> ThreadMapping:
+def update_schedule(
+    b: Builder, loop: scf.For, update: linalg.Structured, most_steps: int
+) -> ThreadMapping:
     """Its steps are the trips of the outermost loop."""
     start, stride = map(arith.constant_of, (loop.lower_bound, loop.step))
 
@@ -79,4 +81,4 @@ def update_schedule(b: Builder, loop: scf.For, update: linalg.Structured) -> Thr
 
         for_each_point(ThreadWork(b, update, ()), work)
 
-    return ThreadMapping(MOST_STEPS // _inner_steps(loop), launch)
+    return ThreadMapping(most_steps // _inner_steps(loop), launch)
