@@ -40,6 +40,15 @@ def unrolled_updates(n):
     return hloopt.jax.export(run, np.ones(n, "f"))
 
 
+def shifts(n):
+    def run(x):
+        for _ in range(n):
+            x = jnp.pad(x, 1)[2:] * 3 + 1
+        return x
+
+    return hloopt.jax.export(run, np.ones(1000, "f"))
+
+
 def public_functions(n):
     body = f"(%x: {T}) -> {T} {{ %y = stablehlo.multiply %x, %x : {T} return %y : {T} }}"
     return "\n".join(f"func.func @f{i}{body}" for i in range(n))
@@ -66,6 +75,7 @@ def calls_made(text, steps):
     ("program", "size", "steps"),
     [
         (unrolled_updates, 40, ["--canonicalize"]),
+        (shifts, 15, ["--hlo-opt"]),
         (public_functions, 50, ["--count-flops"]),
         (nested_cases, 50, ["--fuse"]),
     ],

@@ -40,6 +40,8 @@ from hloopt.rules.stablehlo._reductions import Reduced, Reduction
 ZeroPad = partial(Padded, fill=Splat(0))
 _LEAST_BORDER = 0.25
 """Below this share of an axis, a border is cheaper to compute on than to cut off."""
+_THIN_BORDER, _FARTHEST_PAD = 1 / 16, 32
+"""A share of the elements, and a number of ops."""
 _MOST_SHIFTS = 6
 """A point's neighbours in three dimensions. With more reads, one stored pad is cheaper."""
 
@@ -170,6 +172,17 @@ def pad_with_own_value(b: Builder, x: Value, fill: Value) -> Value | None:
     return b.broadcast(fill, b.root.result.shape) if is_own else None
 
 
+def _follows_a_pad(x: Value) -> bool:
+    """Whether it is a pad, or comes from one by elementwise ops with uniform values."""
+    for _ in range(_FARTHEST_PAD):
+        op = source(x, hlo.Elementwise)
+        operands = {value for value in op.args if varying_axes(value)} if op else set()
+        if len(operands) != 1:
+            break
+        (x,) = operands
+    return Padding.of(x) is not None
+
+
 def _within_pads(b: Builder, op: Op) -> Value | None:
     """An elementwise op on uniform values, and on pads with one window, is a pad."""
     pads = {value: p for value in op.args if (p := Padding.of(value))}
@@ -177,6 +190,8 @@ def _within_pads(b: Builder, op: Op) -> Value | None:
     alike = all(other.window == p.window for other in pads.values())
     if not alike or any(varying_axes(value) for value in op.args if value not in pads):
         return None
+    if prod(p.data.shape) > (1 - _THIN_BORDER) * prod(p.shape) and _follows_a_pad(p.data):
+        return None  # In a chain of such pads, each would pass all the ops after it.
     data = b.each(op, lambda x: pads[x].data if x in pads else b.slice(x, p.window))
     return p.around(b, data, b.each(op, lambda x: pads[x].fill if x in pads else b.shrink(x, ())))
 
