@@ -21,6 +21,7 @@ from hloopt.interpreter.arrays import Array
 from hloopt.interpreter.special import BERNOULLI, SHIFT, horner
 
 _NODES = 128
+_ABOVE_STEPS = 2.0 ** math.factorial(SHIFT).bit_length()
 HUGE = 2.0**30
 """Beside its square, 1 is lost in every float type."""
 
@@ -164,6 +165,10 @@ def bessel_i1e(x: Tensor) -> Tensor:
     return xp.copysign(where(size < 12, near, far), x)
 
 
+def _sinc_of_root(square: Array) -> Array:
+    return np.sinc(np.sqrt(square))
+
+
 def lgamma(x: Tensor) -> Tensor:
     """Reflect to the right of 1/2, step up by `SHIFT` if small, and use Stirling's series."""
     x = x.at_least(types.f64)
@@ -173,10 +178,12 @@ def lgamma(x: Tensor) -> Tensor:
         steps = steps * (z + k)
     far = where(small, z + SHIFT, z)
     terms = [number / (2 * k * (2 * k - 1)) for k, number in enumerate(BERNOULLI, 1)]
-    total = (far - 0.5) * (xp.log(far) - 1) - xp.log(where(small, steps, 1))
-    total = total + (math.log(2 * math.pi) - 1) / 2 + horner(1 / (far * far), terms) / far
-    total = where((z == 1) | (z == 2), 0, total)
-    offset = abs(x - xp.rint(x))
-    reflected = math.log(math.pi) - xp.log(xp.sin(math.pi * offset)) - total
+    inverse, steps, offset = 1 / far, where(small, steps, 1), abs(x - xp.rint(x))
+    total = (far - 0.5) * (xp.log(far) - 1) + (math.log(2 * math.pi) - 1) / 2
+    total = total + horner(inverse * inverse, terms) * inverse
+    # The sine shares a logarithm with the steps. Scaled, their quotient cannot underflow.
+    sine = Fit(_sinc_of_root, 0, 0.25)(offset * offset) * _ABOVE_STEPS * offset
+    log = xp.log(where(x < 0.5, sine / steps, steps))
+    total = where(x < 0.5, math.log(_ABOVE_STEPS) - log - total, total - log)
     pole = (abs(x) == math.inf) | ((x <= 0) & (offset == 0))
-    return where(pole, math.inf, where(x < 0.5, reflected, total))
+    return where(pole, math.inf, where((x == 1) | (x == 2), 0, total))
