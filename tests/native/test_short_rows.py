@@ -71,3 +71,17 @@ def test_only_vectors_that_cross_a_border_are_masked(length, shift):
     }}"""
     assert_matches_interpreter(text)
     assert "vector.load" in hloopt.optimize(text, "--target=avx2", "--default-pass-pipeline")
+
+
+@pytest.mark.parametrize("size", [2, 3, 4])
+def test_rows_are_taken_apart_and_reversed(size):
+    rows, columns = f"tensor<5x211x{size}xf32>", f"tensor<{size}x5x211xf32>"
+    text = f"""func.func @main(%x: {rows}, %y: {columns}) -> {columns} {{
+      %apart = stablehlo.transpose %x, dims = [2, 0, 1] : ({rows}) -> {columns}
+      %back = stablehlo.reverse %y, dims = [1, 2] : {columns}
+      %r = stablehlo.subtract %apart, %back : {columns}
+      return %r : {columns}
+    }}"""
+    assert_matches_interpreter(text)
+    vectors = hloopt.optimize(text, "--target=avx2", "--default-pass-pipeline")
+    assert re.search(rf"vector.load .*vector<{8 * size}xf32>", vectors)

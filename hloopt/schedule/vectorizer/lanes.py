@@ -274,6 +274,9 @@ class Lanes:
             return b(memref.Load, flat, [at.value])
         if step == 1 and self.mask is None:
             return b(vector.Load, flat, [self._first_lane(place.offset)], to=type_)
+        if step == -1 and self.mask is None:
+            run = b(vector.Load, flat, [self._first_lane(place.offset + 1 - self.width)], to=type_)
+            return self._shuffle(run, run, [*reversed(range(self.width))])
         if step == 1:
             return b(
                 vector.MaskedLoad,

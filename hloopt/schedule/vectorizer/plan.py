@@ -40,7 +40,9 @@ class VectorPlan(NamedTuple):
     def interleaves(self, body: LoopBody) -> bool:
         """Whether each lane writes a row, so that the unrolled steps together store vectors."""
         row = self.unrolled
-        return self.loop is not None and row is not None and not body.reductions[row]
+        if self.loop is None or row is None:
+            return False
+        return body.stores[0].offset.coefficient(row) == 1
 
 
 def slope(
@@ -68,7 +70,7 @@ def _row_in_lane(
     body: LoopBody, varying: dict[Value, frozenset[int]], loop: int, work: int
 ) -> int | None:
     """The loop along short rows that lie end to end, if each step of `loop` takes one of them.
-    It either reduces rows that are read, or fills all that are written."""
+    It reduces rows that are read, takes them apart, or fills all that are written."""
     if body.reductions[loop] or prod(body.sizes) < FEWEST_POINTS:
         return None
 
@@ -76,14 +78,22 @@ def _row_in_lane(
         slopes = [slope(body, place.offset, each, varying) for each in (row, loop)]
         return slopes == [1, body.sizes[row]]
 
+    steps = {slope(body, place.offset, loop, varying) for place in body.stores}
+    stores_vectors = steps == {1} and not any(body.reductions)
     for row, size in enumerate(body.sizes):
         if size <= WIDEST_STRIDE and size * work <= _MOST_FOR_A_ROW:
-            holds, places = (
-                (any, body.loads.values()) if body.reductions[row] else (all, body.stores)
-            )
+            reads = body.reductions[row] or stores_vectors
+            holds, places = (any, body.loads.values()) if reads else (all, body.stores)
             if holds(has_rows(place, row) for place in places):
                 return row
     return None
+
+
+def _is_computed_wider(body: LoopBody, values: list[Value]) -> bool:
+    """Whether it works in f64 for narrower results, as the special functions do. Their long chains
+    of dependent ops leave the core idle unless two run side by side."""
+    is_narrow = all(types.bit_width(place.buffer.type) < 64 for place in body.stores)
+    return is_narrow and any(value.type is types.f64 for value in values)
 
 
 def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Target) -> VectorPlan:
@@ -129,10 +139,14 @@ def plan_for(body: LoopBody, varying: dict[Value, frozenset[int]], target: Targe
         return VectorPlan(None, 1, order, order[-1] if is_short else None)
     size = body.sizes[loop]
     if size >= lanes and (row := _row_in_lane(body, varying, loop, work)) is not None:
+        if summed == 1:
+            order.sort(key=lambda other: other == row)
         return VectorPlan(loop, lanes, order, row)
     # Several accumulators hide the latency of a reduction; elsewhere only the loop's is saved.
     room = min(_MOST_INSTRUCTIONS // work, 8 // len(body.stores))
     most = min(4 if summed > 1 else 2, room)
+    if _is_computed_wider(body, values) and work <= _MOST_FOR_A_ROW:
+        most = max(most, 2)
     widths = [lanes * count for count in (4, 2) if count <= most]
     width = next((w for w in widths if size % w == 0 or size >= 4 * w), lanes)
     return VectorPlan(loop, min(width, 1 << (size - 1).bit_length()), order)
