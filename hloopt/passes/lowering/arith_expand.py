@@ -11,7 +11,7 @@ from math import copysign, isnan
 from hloopt.core import types
 from hloopt.core.nodes import OP_CLASSES, Op, Value
 from hloopt.core.types import f16, f32, f64
-from hloopt.dialects import arith, math, vector
+from hloopt.dialects import arith, math, memref, vector
 from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.elementwise import Elementwise
 from hloopt.emit import Term
@@ -106,7 +106,25 @@ def _extremum(e: Expander, op: arith.MaximumF | arith.MinimumF) -> Term | None:
             wins_ties = number == 0 and (copysign(1, number) < 0) == greatest
             predicate = ("ug" if greatest else "ul") + ("e" if wins_ties else "t")
             return varying.apply(arith.CmpF, fixed, predicate=predicate).select(varying, fixed)
+    if not op.result.shape and _updates_memory(op):
+        return e.call(_scalar_extremum, x, y, greatest=greatest)
     return e.call(_maximum if greatest else _minimum, x, y)
+
+
+def _updates_memory(op: Op) -> bool:
+    """As in a scatter, where each element would otherwise pass through integer registers."""
+    is_read = any(value.made_by(memref.Load) for value in op.args)
+    return is_read and isinstance(op.result.only_user, memref.Store)
+
+
+def _scalar_extremum(e: Expander, x: Term, y: Term, *, greatest: bool) -> Term:
+    """Only a tie or a NaN needs more than one comparison."""
+    (result,) = e.b.choose(
+        x.apply(arith.CmpF, y, predicate="one").value,
+        lambda: [(x > y if greatest else x < y).select(x, y).value],
+        lambda: [(_maximum if greatest else _minimum)(e, x, y).value],
+    )
+    return x.like(result)
 
 
 def _bits(x: Term) -> Term:

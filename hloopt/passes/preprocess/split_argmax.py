@@ -43,7 +43,7 @@ def _has_long_rows(op: hlo.Reduce) -> bool:
     return _SHORTEST_ROW <= length < 2**31 and prod(inner) < _FEWEST_COLUMNS
 
 
-def _extreme_sought(op: hlo.Reduce) -> tuple[type[hlo.Maximum | hlo.Minimum], float] | None:
+def _extreme_sought(op: hlo.Reduce) -> tuple[type[hlo.Idempotent], float] | None:
     """Its op and its identity, if only the position is used and the reducer is JAX's."""
     (x, positions), iota = op.inputs, op.inputs[1].made_by(hlo.Iota)
     if op.results[0].used or iota is None or (iota.iota_dimension,) != op.dimensions:

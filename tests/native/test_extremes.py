@@ -1,7 +1,10 @@
-"""Argmax and argmin along long rows, which become two plain reductions."""
+"""Argmax and argmin along long rows, and scatters of maxima and minima."""
+
+from itertools import product
 
 import numpy as np
 import pytest
+from random_programs import same_bits
 
 import hloopt
 
@@ -21,3 +24,11 @@ def test_the_first_extreme_or_nan_is_found(dtype):
     expected = plain.argmax(1), plain.argmin(1), plain.argmax()
     for found, wanted in zip(hloopt.compile(text)(x), expected, strict=True):
         np.testing.assert_array_equal(found, wanted)
+
+
+@pytest.mark.parametrize("reduce", [jax.ops.segment_max, jax.ops.segment_min])
+def test_a_scattered_extreme_keeps_nans_and_the_signs_of_zeros(reduce):
+    pairs = np.array([*product([0.0, -0.0, 1.0, -np.inf, np.nan], repeat=2)], np.float32)
+    x, ids = pairs.ravel(), np.arange(pairs.size, dtype=np.int32) // 2
+    text = jax.jit(lambda x, ids: reduce(x, ids, len(pairs))).lower(x, ids).as_text()
+    assert same_bits(hloopt.compile(text)(x, ids)[0], hloopt.interpret(text, x, ids)[0])
