@@ -124,12 +124,11 @@ def test_c_prepares_one_block(tmp_path):
       #include "layer.h"
       static float w[67 * 131], x[3 * 67], s[131], b[3 * 131], y[3 * 131];
       static _Alignas(64) char weights[HLOOPT_MAIN_WEIGHTS_BYTES];
-      static _Alignas(64) char workspace[HLOOPT_MAIN_WORKSPACE_BYTES];
       int main(void) {
         w[130] = 6, s[130] = 4, b[130] = 1, x[0] = 5;
         hloopt_main_prepare(w, s, b, weights);
         w[130] = s[130] = b[130] = 0;
-        hloopt_main(x, weights, y, workspace);
+        hloopt_main(x, weights, y);
         printf("%g", y[130]);
       }""")
     subprocess.run(["cc", "use.c", "./layer.so", "-o", "use"], cwd=tmp_path, check=True)
