@@ -37,9 +37,10 @@ def finished(function, *arguments):
 
 
 def check(name, found, expected, tolerance=1e-3):
-    """Stop unless the results agree, to a share of the largest finite one."""
+    """Stop unless integers are equal, and floats agree to a share of the largest finite one."""
     for ours, theirs in zip(_arrays(found), _arrays(expected), strict=True):
         share = 3e-2 if ours.dtype.name in ("bfloat16", "float16") else tolerance
+        share *= ours.dtype.kind not in "biu"
         ours, theirs = ours.astype(complex), theirs.astype(complex)
         largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
         if not np.allclose(ours, theirs, rtol=0, atol=share * largest, equal_nan=True):

@@ -14,7 +14,7 @@ from hloopt.dialects import affine, arith, linalg, scf, tensor
 
 class Padding(NamedTuple):
     source: Value
-    index: tuple[Expr, ...]
+    indices: tuple[Expr, ...]
     """Into the source, from an index into the box."""
     lows: Shape
     sizes: Shape
@@ -24,7 +24,7 @@ class Padding(NamedTuple):
     @property
     def is_whole(self) -> bool:
         """Whether the box is the source as it lies."""
-        pairs = enumerate(zip(self.index, self.sizes))
+        pairs = enumerate(zip(self.indices, self.sizes))
         in_order = all(size == 1 or expr.dim == dim for dim, (expr, size) in pairs)
         return self.source.shape == self.sizes and in_order
 

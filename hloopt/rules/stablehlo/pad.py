@@ -2,6 +2,7 @@
 
 from functools import partial
 from math import prod
+from typing import Any
 
 from hloopt.analysis.windows import Span, Window
 from hloopt.core.nodes import Op, Value
@@ -134,7 +135,7 @@ def shifts_of_pad(b: Builder, op: hlo.Pad, x: Value) -> bool:
 
     Each is then fused into its user, where XLA would store the one pad that they share.
     """
-    cuts = op.result.users
+    cuts: list[Any] = op.result.users
     if not 1 < len(cuts) <= _MOST_SHIFTS or op.crops or any(op.interior_padding):
         return False
     if not all(type(cut) is hlo.Slice and cut.result.type is x.type for cut in cuts):

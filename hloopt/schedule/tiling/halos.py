@@ -67,7 +67,7 @@ def compute_in_tile(
 def copied_box(symbols: Symbols, padding: Padding, starts: Sequence[Expr], into: Value) -> Value:
     """`into` with the part of a pad's box that begins at `starts`."""
     b, offsets, sizes, index = symbols.b, [], [], []
-    for expr in padding.index:
+    for expr in padding.indices:
         own = expr - expr.constant
         low, high = own.bounds(into.shape)
         offsets.append(symbols.evaluate(expr.substitute(starts) + low))
