@@ -1,5 +1,7 @@
 """How Python calls a lowered function: its slots, and a wrapper of one fixed type."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import IntegerAttr
 
 from hloopt.analysis.signature import RESULT, convention_of, signature_of
@@ -19,8 +21,7 @@ def describe(function: llvm.Func) -> Image:
     """An image with no code yet, after checking that the function fits its signature."""
     signature, marks = signature_of(function), function.argument_attributes()
     results = signature.outputs.data
-    all_filled = sum(RESULT in entries for entries in marks) == len(results)
-    filled = [all_filled or (any(RESULT in m for m in marks) and _is_buffer(t)) for t in results]
+    filled = _filled(results, sum(RESULT in entries for entries in marks))
     try:
         inputs = [
             _slot(type_)._replace(mutable=types.is_memref(type_)) for type_ in signature.inputs
@@ -51,6 +52,16 @@ def describe(function: llvm.Func) -> Image:
     sides = tuple(slots[: len(inputs)]), tuple(slots[len(inputs) :])
     image = Image([], spell(signature), *sides, workspace)
     return image._replace(convention=convention_of(function))
+
+
+def _filled(results: Sequence[Type], buffers: int) -> list[bool]:
+    """Which results go into the caller's buffers: none, the tensors, the memrefs too, or all."""
+    tensors = [types.is_tensor(type_) for type_ in results]
+    if buffers in (0, len(results)):
+        return [buffers > 0] * len(results)
+    if buffers == sum(tensors):
+        return tensors
+    return list(map(_is_buffer, results))
 
 
 def _is_buffer(type_: Type) -> bool:
