@@ -15,7 +15,7 @@ from hloopt.pipeline.planner import Planner
 
 HERE = Path(__file__).parent
 PROGRAMS = [*sorted(HERE.glob("programs/*.mlir")), *sorted(HERE.parents[1].glob("examples/*.mlir"))]
-PIPELINE = ["--default-pass-pipeline", "--lowering"]
+PIPELINE = ["--transform-interpreter=optional", "--default-pass-pipeline", "--lowering"]
 
 
 class Honesty(Observer):

@@ -45,3 +45,22 @@ func.func @arguments_may_be_one_buffer(%a: memref<4xf32>, %b: memref<4xf32>, %x:
   }
   return
 }
+
+// A call between two loops may read what the first wrote.
+// CHECK-LABEL: func.func @call_between
+// CHECK: scf.forall
+// CHECK: call @look
+// CHECK: scf.forall
+func.func private @look(memref<2xf32>)
+func.func @call_between(%x: f32) {
+  %a = memref.alloc() : memref<2xf32>
+  %b = memref.alloc() : memref<2xf32>
+  scf.forall (%i) in (2) {
+    memref.store %x, %a[%i] : memref<2xf32>
+  }
+  func.call @look(%a) : (memref<2xf32>) -> ()
+  scf.forall (%i) in (2) {
+    memref.store %x, %b[%i] : memref<2xf32>
+  }
+  return
+}
