@@ -44,7 +44,7 @@ def test_long_pieces_of_a_row_are_joined():
 
 @pytest.mark.parametrize(
     ("widths", "store"),
-    [((3, 3), "memref.store")],
+    [((1, 1), "vector.store"), ((2, 1), "vector.store"), ((3, 3), "memref.store")],
 )
 def test_short_pieces_are_joined_without_masks_or_scatters(widths, store):
     x, y, both = (f"tensor<1056x{n}xf32>" for n in (*widths, sum(widths)))

@@ -5,13 +5,14 @@ from math import prod
 
 from hloopt.conversion.to_linalg.encodings import encoding_of
 from hloopt.conversion.to_linalg.generics import Output, Work, loop_nest
-from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Tensors
+from hloopt.conversion.to_linalg.nest_builder import NestBuilder, Point, Tensors
 from hloopt.core.nodes import Value
 from hloopt.core.types import Shape
 from hloopt.dialects import stablehlo as hlo
 from hloopt.dialects import tensor
-from hloopt.emit import Index
+from hloopt.emit import Index, Term
 from hloopt.emit.structured import empty
+from hloopt.schedule.vectorizer.plan import FEWEST_POINTS, WIDEST_STRIDE
 
 
 def update_window(
@@ -39,6 +40,14 @@ def _copy_of(value: Value) -> Work:
 
 
 def lower_concatenate(tensors: Tensors, op: hlo.Concatenate) -> list[Value]:
+    shape = op.result.shape
+    if prod(shape[op.dimension :]) <= WIDEST_STRIDE and prod(shape) >= FEWEST_POINTS:
+        # One nest stores whole vectors of short rows, where each piece would store with gaps.
+        def work(k: NestBuilder, point: Point, _: object) -> list[Term]:
+            k.own = [op]
+            return [k.element(op.result, point)]
+
+        return loop_nest(tensors, shape, [Output(op.result.element, range(len(shape)))], work)
     whole = [empty(tensors.b, op.result.shape, encoding_of(op.result.element).storage)]
     offsets = [0] * op.result.rank
     for piece in op.inputs:
