@@ -13,6 +13,7 @@ from itertools import takewhile
 from typing import Any
 
 from hloopt.analysis.contraction import orientations
+from hloopt.analysis.effects import acts
 from hloopt.analysis.factors import unwidened
 from hloopt.analysis.signature import updates_of
 from hloopt.core import affine, types
@@ -73,7 +74,7 @@ def _copies_a_layer(op: linalg.Generic, read: Op) -> bool:
     moving = {op.block.args[-1], read.result}
     moving |= {inner.result for inner in others if isinstance(inner, linalg.Index)}
     used = [index[0], *(value for inner in others for value in inner.args)]
-    is_plain = not any(one.regions or one.effects for one in op.block if one is not read)
+    is_plain = not any(one.regions or acts(one) for one in op.block if one is not read)
     return is_plain and moving.isdisjoint(used) and not any(value.rank for value in op.inputs)
 
 
