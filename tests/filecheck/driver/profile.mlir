@@ -6,7 +6,7 @@
 // CHECK-DAG: exp: 500xf32 -> 500xf32 at model.py:41
 func.func @main(%a: tensor<48x40xf32>, %b: tensor<40x32xf32>, %x: tensor<500xf32>) -> (tensor<48x32xf32>, tensor<500xf32>) {
   %c = stablehlo.dot %a, %b : (tensor<48x40xf32>, tensor<40x32xf32>) -> tensor<48x32xf32>
-  %y = stablehlo.exponential %x : tensor<500xf32> loc("/home/me/model.py":41:3)
+  %y = stablehlo.exponential %x : tensor<500xf32> loc("models/model.py":41:3)
   return %c, %y : tensor<48x32xf32>, tensor<500xf32>
 }
 
