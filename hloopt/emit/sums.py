@@ -70,10 +70,11 @@ def summing_loop(
     sizes: Sequence[int],
     combiners: Sequence[arith.Combiner],
     totals: Sequence[Value],
+    step: int = 1,
 ) -> Iterator[Loop]:
-    """`b.loop(0, count, carried=totals)` in nested blocks of these sizes, largest first."""
+    """`b.loop(0, count, step, totals)` in nested blocks of these sizes, largest first."""
     if not sizes:
-        with b.loop(0, count, carried=totals) as loop:
+        with b.loop(0, count, step, totals) as loop:
             yield loop
         return
     size, *smaller = sizes
@@ -81,7 +82,7 @@ def summing_loop(
         length: Index = size
         if not isinstance(count, int) or count % size:
             length = b.offset([(block_end(b, outer.index, size, count), 1), (outer.index, -1)])
-        with summing_loop(b, length, smaller, combiners, outer.carried) as loop:
+        with summing_loop(b, length, smaller, combiners, outer.carried, step) as loop:
             loop.index = b.offset([(outer.index, 1), (loop.index, 1)])
             yield loop
         outer.carried = loop.carried

@@ -31,7 +31,7 @@ from hloopt.dialects.builtin import Module
 from hloopt.dialects.common.shaped import Reassociation
 from hloopt.emit import Builder
 from hloopt.emit.structured import copied, empty, reshaped
-from hloopt.schedule.vectorizer.plan import LONGEST_TRANSPOSED, WIDEST_STRIDE
+from hloopt.schedule.vectorizer.plan import WIDEST_STRIDE, transposes_rows_of
 from hloopt.targets.register_blocks import lanes_of
 from hloopt.targets.target import target_of
 
@@ -246,7 +246,7 @@ class _Families:
                 gain = min(gain, prod(sizes))
             elif is_light and summed == [loop]:
                 gain = min(gain, prod(sizes) * _TRANSPOSE)  # A vector for each row is no slower.
-            elif sums_rows and WIDEST_STRIDE < row <= LONGEST_TRANSPOSED:
+            elif sums_rows and transposes_rows_of(row):
                 gain = min(gain, prod(sizes))  # The rows are transposed in registers.
         yield self.family(use), gain
 

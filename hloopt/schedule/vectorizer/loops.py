@@ -7,7 +7,8 @@ from hloopt.analysis.combiners import combiners_of
 from hloopt.core.nodes import Value
 from hloopt.dialects import arith, vector
 from hloopt.emit import Builder, Index
-from hloopt.emit.sums import TERMS, block_end, block_sizes, has_sum, neutral, partial_sums
+from hloopt.emit.builder import Loop
+from hloopt.emit.sums import TERMS, block_sizes, has_sum, neutral, summing_loop
 from hloopt.schedule.vectorizer.body import LoopBody
 from hloopt.schedule.vectorizer.lanes import Lanes
 from hloopt.schedule.vectorizer.plan import (
@@ -98,10 +99,8 @@ class _Loops:
         stride = self.plan.width if loop == self.plan.loop else 1
         whole = size - size % stride
 
-        def run(
-            start: Index, stop: Index, totals: list[Value], mask: Value | None = None
-        ) -> list[Value]:
-            with self.b.loop(start, stop, stride, totals) as counted, self.lanes.scope(mask):
+        def iterate(counted: Loop, mask: Value | None = None) -> None:
+            with self.lanes.scope(mask):
                 self.lanes.counters[loop] = counted.index
                 news = self._nest(loops[1:], bound | {loop}, counted.carried, step)
                 if mask is not None:
@@ -109,26 +108,15 @@ class _Loops:
                         self.b(arith.Select, mask, *pair) for pair in zip(news, counted.carried)
                     ]
                 counted.carried = news
-            return counted.carried
-
-        def in_blocks(
-            start: Index, stop: Index, totals: list[Value], blocks: list[int]
-        ) -> list[Value]:
-            if not blocks:
-                return run(start, stop, totals)
-            b, (block, *smaller) = self.b, blocks
-            with (
-                b.loop(start, stop, block, totals) as outer,
-                partial_sums(b, self.combiners, outer),
-            ):
-                end = block_end(b, outer.index, block, whole)
-                outer.carried = in_blocks(outer.index, end, outer.carried, smaller)
-            return outer.carried
 
         if whole:
-            carried = in_blocks(0, whole, carried, self._blocks(loops, stride) if carried else [])
+            blocks = self._blocks(loops, stride) if carried else []
+            with summing_loop(self.b, whole, blocks, self.combiners, carried, stride) as counted:
+                iterate(counted)
+            carried = counted.carried
         if whole < size:
-            carried = run(whole, size, carried, self.lanes.first_lanes(size - whole))
+            iterate(last := Loop(whole, carried), self.lanes.first_lanes(size - whole))
+            carried = last.carried
         return carried
 
     def _blocks(self, loops: list[int], stride: int) -> list[int]:

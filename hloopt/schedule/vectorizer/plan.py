@@ -19,7 +19,7 @@ WIDEST_STRIDE = 4
 LONGEST_JOINED, WIDEST_PIECE = 24, 8
 """A row that is joined from pieces is unrolled up to the first length. Vectors may run across such
 rows if no piece is wider than the second."""
-LONGEST_TRANSPOSED = 31
+_LONGEST_TRANSPOSED = 31
 """Reduced rows of up to this length can be transposed in registers, to give each lane one."""
 LONGEST_ROW = 128
 """Vectors may run through several rows of up to this length."""
@@ -133,10 +133,15 @@ def has_rows(
     return slopes == [1, body.sizes[row]]
 
 
+def transposes_rows_of(length: int) -> bool:
+    """Whether reduced rows of this length fit in registers, but are slow to shuffle apart."""
+    return WIDEST_STRIDE < length <= _LONGEST_TRANSPOSED
+
+
 def is_transposed(body: LoopBody, row: int) -> bool:
-    """Whether it is all that is reduced, along rows that one shuffle would take apart slowly."""
+    """Whether it is all that is reduced, along rows that are transposed in registers."""
     reduced = [loop for loop, reduces in enumerate(body.reductions) if reduces]
-    return reduced == [row] and WIDEST_STRIDE < body.sizes[row] <= LONGEST_TRANSPOSED
+    return reduced == [row] and transposes_rows_of(body.sizes[row])
 
 
 def _wastes_lanes(length: int, lanes: int) -> bool:
