@@ -39,7 +39,7 @@ _LEAST_BATCH, _MOST_EACH = 16, 1024
 """How many arrays there must be, and how many elements each may have."""
 _SHORT_ROW = 32
 # Costs are for one element, where a plain vector loop takes 1.
-_TRANSPOSE, _WITHOUT_MICROKERNEL = 6, 1
+_TRANSPOSE, _WITHOUT_MICROKERNEL, _STRIDED = 6, 1, 32
 _LANES_OF_SHUFFLES = 8
 """Very short rows can be shuffled into vectors, which costs no more if those are wider."""
 _LIGHT_BODY = 6
@@ -110,6 +110,19 @@ def _batched_uses(op: linalg.Generic) -> Iterator[tuple[Use, int]]:
             yield (read, 0), counter.dim
 
 
+def _accesses_to_rows(op: Op) -> Iterator[tuple[Use, int]]:
+    """The tensors whose long rows it picks one at a time, each with how many elements that is.
+    With the batch last, those would each lie in another cache line."""
+    if isinstance(op, tensor.ExtractSlice | tensor.InsertSlice):
+        if op.part.shape[:1] == (1,) and _row(op.part) >= _SHORT_ROW:
+            yield (op, 0), prod(op.part.shape)
+    elif isinstance(op, linalg.Generic):
+        for read in op.find(tensor.Extract):
+            counts = [index.made_by(linalg.Index) is not None for index in read.indices]
+            if any(counts) and not counts[0] and _row(read.tensor) >= _SHORT_ROW:
+                yield (read, 0), prod(op.loop_sizes())
+
+
 def _ties(op: Op) -> Iterator[Tie]:
     """What is in no tie cannot change its layout."""
     if isinstance(op, linalg.Generic | linalg.Fill) and op.results:
@@ -155,6 +168,7 @@ def _loops_around(op: Op | None) -> list[Op]:
 
 class _Families:
     def __init__(self, ops: Sequence[Op]) -> None:
+        self._ops = ops
         self._leader: dict[Hashable, Hashable] = {}
         self._uses: dict[Use, None] = {}
         self._made: dict[Value, None] = {}
@@ -204,6 +218,10 @@ class _Families:
             for family, gain in self._gains(op, lanes):
                 credit(family, op.enclosing, gain)
                 first.setdefault(family, op)
+        for each in self._ops:
+            for use, count in _accesses_to_rows(each):
+                if use in self._uses:
+                    credit(self.family(use), each.enclosing, -_STRIDED * count)
         for value in self._copied():
             if not _keeps_order(value):
                 family, place = self.family(value), value.home.enclosing
