@@ -7,7 +7,7 @@ import numpy as np
 from random_programs import SPECIALS
 
 import hloopt.jax
-from fuzz.motifs import algebra, attention, images, orderings, products, tiny, updates
+from fuzz.motifs import algebra, attention, images, orderings, products, strides, tiny, updates
 from fuzz.motifs.draws import Draws, is_float
 from fuzz.motifs.transformations import TRANSFORMATIONS, batch, chained, derivative
 from hloopt.dialects import func
@@ -21,6 +21,7 @@ def _update_gradient(d):
 MOTIFS = {
     "updates": [updates.updates, updates.updates, updates.updates, _update_gradient],
     "tiny": [tiny.tiny, tiny.short_rows],
+    "strides": [strides.columns, strides.columns, strides.butterflies],
     "products": [
         products.dense,
         products.dense,

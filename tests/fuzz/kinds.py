@@ -107,6 +107,7 @@ def _on_gpu(back_end, seed, rng):
 
 _JAX_WEIGHTS = {"updates": 6, "tiny": 3, "products": 6, "layers": 2, "images": 2.5, "sorts": 3}
 _JAX_WEIGHTS |= {"scatters": 3, "running": 2, "algebra": 1, "attention": 1.5, "winograd": 0.2}
+_JAX_WEIGHTS |= {"strides": 2}
 KINDS = {
     "ops": (60, _any_ops),
     "layer": (8, _one_layer),

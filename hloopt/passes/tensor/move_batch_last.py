@@ -13,7 +13,7 @@ loop nests gain more than the copies cost, which transpose it where other ops ma
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from math import prod
+from math import ceil, prod
 from typing import TypeVar, cast
 
 from hloopt.analysis import remarks
@@ -111,16 +111,19 @@ def _batched_uses(op: linalg.Generic) -> Iterator[tuple[Use, int]]:
 
 
 def _accesses_to_rows(op: Op) -> Iterator[tuple[Use, int]]:
-    """The tensors whose long rows it picks one at a time, each with how many elements that is.
+    """The tensors whose rows it picks one at a time, each with how many elements that is.
     With the batch last, those would each lie in another cache line."""
     if isinstance(op, tensor.ExtractSlice | tensor.InsertSlice):
-        if op.part.shape[:1] == (1,) and _row(op.part) >= _SHORT_ROW:
+        if op.part.shape[:1] == (1,) and _row(op.part) > WIDEST_STRIDE:
             yield (op, 0), prod(op.part.shape)
     elif isinstance(op, linalg.Generic):
         for read in op.find(tensor.Extract):
             counts = [index.made_by(linalg.Index) is not None for index in read.indices]
-            if any(counts) and not counts[0] and _row(read.tensor) >= _SHORT_ROW:
-                yield (read, 0), prod(op.loop_sizes())
+            if any(counts) and not counts[0]:
+                points, row = prod(op.loop_sizes()), _row(read.tensor)
+                # Many short rows are gathered in either layout.
+                if row >= _SHORT_ROW or (row > WIDEST_STRIDE and points < _LEAST_BATCH * row):
+                    yield (read, 0), points
 
 
 def _ties(op: Op) -> Iterator[Tie]:
@@ -221,6 +224,8 @@ class _Families:
         for each in self._ops:
             for use, count in _accesses_to_rows(each):
                 if use in self._uses:
+                    if _loops_around(each.enclosing):  # It probably comes to every row.
+                        count *= ceil(_value(use).shape[0] / _USUAL_TRIPS)
                     credit(self.family(use), each.enclosing, -_STRIDED * count)
         for value in self._copied():
             if not _keeps_order(value):

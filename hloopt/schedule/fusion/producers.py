@@ -8,13 +8,18 @@ to it. That count is what keeps a chain of stencils from growing exponentially.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import prod
 
 from hloopt.analysis import remarks
 from hloopt.analysis.cost import elements
+from hloopt.analysis.trip_counts import trip_count
+from hloopt.core import types
 from hloopt.core.nodes import Block, Op, Value
 from hloopt.dialects import stablehlo as hlo
+from hloopt.schedule.columns import pays_to_transpose
 from hloopt.schedule.fusion.outline import Fusion
 from hloopt.schedule.fusion.summaries import (
     FusionKind,
@@ -38,6 +43,9 @@ _MOST_OPS_WITH_FREE = 4 * _MOST_OPS
 """A full group still takes in its views, or each would be stored by a kernel of its own."""
 _MOST_SHUFFLES = 2
 """Reshapes of a transpose on one path. Each may divide every index, which a copy need not."""
+_MOST_BRANCHES, _MOST_BRANCHES_IN_ALL = 16, 64
+"""Each piece of a concatenation is lowered by itself, so nested ones multiply the code of an
+operand that their pieces share. These are for one path, and for all of a group's."""
 
 
 @dataclass(eq=False)
@@ -95,6 +103,7 @@ def producer_fusions(
             summary = summary._replace(kind=FusionKind.CONTRACTION)
         fits = all(group.has_room_for(op, summary, most_buffers) for group in demand.reads)
         may_repeat = duplicate and not _is_epilogue(op, summaries)
+        fits = fits and not _is_scanned_by_columns(op, block, demand)
         joins = demand.reads if fits and _fuses(op, summary, demand, may_repeat) else {}
         for group in joins:
             group.ops.append(op)
@@ -155,14 +164,45 @@ def _is_epilogue(op: Op, summaries: OpSummaries) -> bool:
     )
 
 
+def _paths_to_operands(summary: OpSummary, demand: _Demand) -> Iterator[Reads]:
+    """How each group would read each operand whose elements the op moves."""
+    for step in summary.reads:
+        if step and any(step):
+            yield from (follow(reads, step) for reads in demand.reads.values())
+
+
 def _shuffles_too_often(summary: OpSummary, demand: _Demand) -> bool:
-    steps = [step for step in summary.reads if step and any(step)]
     return any(
         sum(a.kind is hlo.Reshape and b.kind is hlo.Transpose for a, b in pairwise(path))
         > _MOST_SHUFFLES
-        for step in steps
+        for paths in _paths_to_operands(summary, demand)
+        for path in paths
+    )
+
+
+def _branches_too_often(summary: OpSummary, demand: _Demand) -> bool:
+    for paths in _paths_to_operands(summary, demand):
+        pieces = ([len(f.operand_types) for f in p if f.kind is hlo.Concatenate] for p in paths)
+        branches = [*map(prod, filter(None, pieces))]
+        if max(branches, default=0) > _MOST_BRANCHES or sum(branches) > _MOST_BRANCHES_IN_ALL:
+            return True
+    return False
+
+
+def _is_scanned_by_columns(op: Op, block: Block, demand: _Demand) -> bool:
+    """Whether each step of a loop would read one column of what `op` transposes before the loop,
+    as a scan under `vmap` does. Transposing it once is faster."""
+    loop = block.enclosing
+    if op.parent is block or not isinstance(op, hlo.Transpose) or not isinstance(loop, hlo.While):
+        return False
+    trips = trip_count(loop) or op.result.shape[0]
+    if not pays_to_transpose(op.operand.shape, op.permutation[0], trips):
+        return False
+    return any(
+        form.kind is hlo.DynamicSlice and types.shape_of(form.result_types[0])[0] == 1
         for reads in demand.reads.values()
-        for path in follow(reads, step)
+        for path in reads
+        for form in path
     )
 
 
@@ -179,6 +219,8 @@ def _fuses(op: Op, summary: OpSummary, demand: _Demand, duplicate: bool) -> bool
     if summary.kind is not FusionKind.LOOP or demand.stored or paths > _MOST_PATHS:
         return False
     if any(group.kind is FusionKind.CONTRACTION for group in demand.reads):
+        return False
+    if _branches_too_often(summary, demand):
         return False
     size, users = elements(op.result), len(demand.reads)
     evaluations = sum(count for reads in demand.reads.values() for count in reads.values())
