@@ -114,6 +114,8 @@ def _most_between(start: Value, bound: Value) -> int | None:
     if first is not None and last is not None:
         return last - first if last >= 0 else None
     if least := bound.made_by(llvm.INTRINSICS["smin"]):
+        if first == 0:
+            return llvm_integer_of(least.args[1])
         end = least.args[0].made_by(llvm.Add)
         return llvm_integer_of(end.rhs) if end and end.lhs is start else None
     size, unit = _rounded_down(start)

@@ -81,7 +81,8 @@ def summing_loop(
     with b.loop(0, count, size, totals) as outer, partial_sums(b, combiners, outer):
         length: Index = size
         if not isinstance(count, int) or count % size:
-            length = b.offset([(block_end(b, outer.index, size, count), 1), (outer.index, -1)])
+            left = b.offset([(count, 1), (outer.index, -1)])
+            length = Term(b, b.index(left)).min(b.index(size)).value
         with summing_loop(b, length, smaller, combiners, outer.carried, step) as loop:
             loop.index = b.offset([(outer.index, 1), (loop.index, 1)])
             yield loop

@@ -58,6 +58,7 @@ def test_the_array_is_transposed_once(function, shape, dtype):
         (lambda x: walk(x, axis=0), (67, 131)),
         (lambda x: walk(x, trips=5), (67, 131)),
         (lambda x: walk(x, trips=x[0, 0].astype(int)), (67, 131)),
+        (lambda x: walk(jnp.broadcast_to(x, (67, 131))), (131,)),
         (walk, (3, 4099)),
         (walk, (31, 31)),
         (jax.vmap(scan), (67, 131, 16)),

@@ -14,6 +14,9 @@ from hloopt.dialects.builtin import Module
 from hloopt.emit.hlo_builder import HloInserter
 from hloopt.schedule.columns import pays_to_transpose
 
+_NEVER_STORED = hlo.BroadcastInDim, hlo.Iota, hlo.Transpose
+"""Fusion moves these into the loop."""
+
 
 def run(module: Module) -> bool:
     changed = False
@@ -23,7 +26,7 @@ def run(module: Module) -> bool:
             if (picked := _one_index(op)) is None:
                 continue
             array, (axis, index) = op.args[0], picked
-            if array.home is body or index.home is not body or array.made_by(hlo.Transpose):
+            if array.home is body or index.home is not body or isinstance(array.op, _NEVER_STORED):
                 continue
             if not pays_to_transpose(array.shape, axis, trip_count(loop) or 0):
                 continue
@@ -47,9 +50,8 @@ def _one_index(op: Op) -> tuple[int, Value] | None:
         starts = dict.fromkeys(op.dimension_numbers.start_index_map, op.args[1])
     else:
         return None
-    if op.attributes or not all(
-        types.kind_of(v.type) and elements(v) for v in (op.operand, op.result)
-    ):
+    is_plain = all(types.kind_of(v.type) and elements(v) for v in (op.operand, op.result))
+    if op.attributes or not is_plain:
         return None
     cut = [axis for axis, size in enumerate(op.slice_sizes) if size != op.operand.shape[axis]]
     is_one = len(cut) == 1 and op.slice_sizes[cut[0]] == 1 and cut[0] in starts
