@@ -47,6 +47,8 @@ class Case(NamedTuple):
     specialize: bool = True
     static: str = ""
     """If the text is polymorphic StableHLO, the same function for the arguments' shapes."""
+    may_grow: bool = False
+    """Whether nothing bounds the whole numbers that it sums, as in the gradient of a loop."""
 
     @property
     def source(self):
@@ -120,6 +122,13 @@ def interpreted(text, arguments):
     return hloopt.interpret(text, *arguments, callbacks=log.for_program(text)), log.taken()
 
 
+def tolerance_for(case, results):
+    """From 2**24 on, f32 lacks some whole numbers, so the order of a sum changes its result."""
+    floats = (abs(x.astype(float)) for x in results if "float" in x.dtype.name)
+    has_grown = case.may_grow and any((x[np.isfinite(x)] >= 2**24).any() for x in floats)
+    return max(case.tolerance, 1e-4 * has_grown)
+
+
 def fault_of(case):
     """The first thing that goes wrong, or None. A stray access ends the process."""
     phase = "interpreter"
@@ -127,7 +136,8 @@ def fault_of(case):
         results, given = interpreted(case.static or case.text, case.arguments)
         phase = "optimiser"
         granted = [FAST_MATH] * (FAST_MATH in case.steps)
-        same = partial(is_close, tolerance=case.tolerance) if case.tolerance else same_bits
+        tolerance = tolerance_for(case, results)
+        same = partial(is_close, tolerance=tolerance) if tolerance else same_bits
         differs = partial(
             difference, expected=[*results, *given], same=same_values if granted else same
         )

@@ -79,7 +79,7 @@ def _from_jax(name, seed, rng, scale=1):
 
     text, arguments, tolerance = jax_program(name, seed, scale)
     steps = ("--fast-math=reassoc",) * (name == "winograd") + random_steps(rng, share=0.06)
-    return Case(text, arguments, steps, tolerance=tolerance)
+    return Case(text, arguments, steps, tolerance=tolerance, may_grow=name == "updates")
 
 
 def _scheduled(seed, rng):

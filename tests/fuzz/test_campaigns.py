@@ -12,7 +12,7 @@ import pytest
 import hloopt
 from fuzz import parsers
 from fuzz.campaign import DIED, Worker, examine, save
-from fuzz.cases import Case, fault_of, shrink
+from fuzz.cases import Case, fault_of, shrink, tolerance_for
 from fuzz.guards import call_guarded, guarded
 from fuzz.kinds import WEIGHTS, case_of
 
@@ -74,3 +74,10 @@ def test_a_saved_case_runs_by_its_first_line(tmp_path, cli, seed):
     save(path := tmp_path / "case.mlir", case_of("ops", seed), ["a note"])
     done = cli(*shlex.split(path.read_text().splitlines()[0])[1:])
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_only_numbers_that_outgrow_f32_get_a_tolerance():
+    case = Case("", [], may_grow=True)
+    assert tolerance_for(case, [np.float32([2**24 - 1, np.inf]), np.int32([2**30])]) == 0
+    assert tolerance_for(case, [np.float32([-(2**24)])]) > 0
+    assert tolerance_for(case._replace(may_grow=False), [np.float32([2**24])]) == 0
