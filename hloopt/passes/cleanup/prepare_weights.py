@@ -96,8 +96,9 @@ class _Split:
         if [value.type for value in passed] != [arg.type for arg in own]:
             raise self._function.error(f"does not take what @{prepare.sym_name} gives")
         self._copies.update(zip(own, passed))
-        self._declared.update(zip(block.args, signature_of(prepare).inputs))
         self._declared.update(zip(passed, map(self._declared.__getitem__, own)))
+        # Last, since a cast that lowers to nothing returns a weight under another type.
+        self._declared.update(zip(block.args, signature_of(prepare).inputs))
         return block
 
     def run(self) -> bool:
